@@ -1,0 +1,113 @@
+//! AES rounds over several vectors at once, and counter mode.
+
+use super::{Lanes, REGISTERS, Single};
+use crate::kernel::aes::{AesKey, Block, Keystream};
+
+const LANE_NUMBERS: [Block; 4] =
+    [0u128.to_le_bytes(), 1u128.to_le_bytes(), 2u128.to_le_bytes(), 3u128.to_le_bytes()];
+
+/// Round `number`, from 1 to the last but one.
+#[inline(always)]
+pub(super) fn round<L: Lanes, const N: usize>(
+    isa: L,
+    key: &AesKey,
+    number: usize,
+    states: &mut [L::Vector; N],
+) {
+    let round_key = isa.splat(&key.round_keys[number - L::KEY_LAG]);
+    for state in states {
+        *state = isa.aes_round(*state, round_key);
+    }
+}
+
+/// The rounds after the ninth, where the key sizes differ.
+#[inline(always)]
+pub(super) fn finish<L: Lanes, const N: usize>(isa: L, key: &AesKey, states: &mut [L::Vector; N]) {
+    let mut last = 10;
+    unroll!(number in [10, 12] {
+        if key.rounds > number {
+            round(isa, key, number, states);
+            round(isa, key, number + 1, states);
+            last = number + 2;
+        }
+    });
+    let (late_key, last_key) =
+        (isa.splat(&key.round_keys[last - 1]), isa.splat(&key.round_keys[last]));
+    for state in states {
+        *state = isa.aes_last(*state, late_key, last_key);
+    }
+}
+
+#[inline(always)]
+pub(super) fn start<L: Lanes, const N: usize>(isa: L, key: &AesKey, states: &mut [L::Vector; N]) {
+    let first_key = isa.splat(&key.round_keys[0]);
+    for state in states {
+        *state = isa.aes_first(*state, first_key);
+    }
+}
+
+#[inline(always)]
+pub(super) fn encrypt<L: Lanes, const N: usize>(isa: L, key: &AesKey, states: &mut [L::Vector; N]) {
+    start(isa, key, states);
+    unroll!(number in [1, 2, 3, 4, 5, 6, 7, 8, 9] {
+        round(isa, key, number, states);
+    });
+    finish(isa, key, states);
+}
+
+#[inline(always)]
+pub(super) fn encrypt_block(isa: Single, key: &AesKey, block: Block) -> Block {
+    let mut state = [isa.enter(u128::from_le_bytes(block))];
+    encrypt(isa, key, &mut state);
+    isa.leave(state[0]).to_le_bytes()
+}
+
+/// The next counter blocks, one in each lane.
+pub(super) struct Counters<L: Lanes, const BIG: bool> {
+    isa: L,
+    next: L::Vector,
+}
+
+impl<L: Lanes, const BIG: bool> Counters<L, BIG> {
+    #[inline(always)]
+    pub fn new(isa: L, first: u128) -> Self {
+        let first = isa.broadcast(isa.single().enter(first));
+        Self { isa, next: isa.add_words(first, isa.load(LANE_NUMBERS.as_flattened())) }
+    }
+
+    #[inline(always)]
+    pub fn take<const N: usize>(&mut self) -> [L::Vector; N] {
+        let step = self.isa.splat(&(L::BLOCKS as u128).to_le_bytes());
+        let mut blocks = [self.next; N];
+        for block in &mut blocks {
+            *block = self.isa.reorder::<BIG>(self.next);
+            self.next = self.isa.add_words(self.next, step);
+        }
+        blocks
+    }
+}
+
+#[inline(always)]
+pub(super) fn apply<L: Lanes>(isa: L, keystream: [L::Vector; REGISTERS], stride: &mut [u8]) {
+    unroll!(index in [0, 1, 2, 3, 4, 5, 6, 7] {
+        let bytes = &mut stride[index * L::BYTES..];
+        isa.store(isa.xor(keystream[index], isa.load(bytes)), bytes);
+    });
+}
+
+#[inline(always)]
+pub(super) fn run<L: Lanes, const BIG: bool>(isa: L, keystream: Keystream, data: &mut [u8]) {
+    let mut counters = Counters::<L, BIG>::new(isa, keystream.counter);
+    let mut strides = data.chunks_exact_mut(L::STRIDE);
+    for stride in &mut strides {
+        let mut states = counters.take();
+        encrypt(isa, keystream.key, &mut states);
+        apply(isa, states, stride);
+    }
+    // These are independent of each other, so the CPU overlaps them.
+    for bytes in strides.into_remainder().chunks_mut(L::BYTES) {
+        let mut state = counters.take::<1>();
+        encrypt(isa, keystream.key, &mut state);
+        isa.store_partial(isa.xor(state[0], isa.load_partial(bytes)), bytes);
+    }
+}

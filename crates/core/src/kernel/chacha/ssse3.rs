@@ -1,0 +1,56 @@
+//! Four blocks at a time.
+
+use core::arch::x86_64::*;
+
+use super::{ChaChaKernel, Words};
+use crate::Backend;
+use crate::backend::feature;
+
+#[derive(Clone, Copy)]
+struct Ssse3(());
+
+chacha_kernel!(Ssse3, "ssse3", "ssse3");
+
+pub(super) fn detect(backend: Backend) -> Option<&'static dyn ChaChaKernel> {
+    backend.has(feature::VECTOR_128).then_some(&Ssse3(()))
+}
+
+impl Words for Ssse3 {
+    type Vector = __m128i;
+    const LANES: usize = 4;
+
+    intrinsics! {
+        fn splat(self, word: u32) -> __m128i { _mm_set1_epi32(word as i32) }
+        fn lane_numbers(self) -> __m128i { _mm_setr_epi32(0, 1, 2, 3) }
+        fn add(self, a: __m128i, b: __m128i) -> __m128i { _mm_add_epi32(a, b) }
+        fn xor(self, a: __m128i, b: __m128i) -> __m128i { _mm_xor_si128(a, b) }
+        fn rotate_left(self, x: __m128i, bits: u32) -> __m128i {
+            match bits {
+                16 => _mm_shuffle_epi8(x, _mm_set_epi64x(0x0d0c_0f0e_0908_0b0a, 0x0504_0706_0100_0302)),
+                8 => _mm_shuffle_epi8(x, _mm_set_epi64x(0x0e0d_0c0f_0a09_080b, 0x0605_0407_0201_0003)),
+                12 => _mm_or_si128(_mm_slli_epi32::<12>(x), _mm_srli_epi32::<20>(x)),
+                _ => _mm_or_si128(_mm_slli_epi32::<7>(x), _mm_srli_epi32::<25>(x)),
+            }
+        }
+        fn carries(self, before: __m128i, after: __m128i) -> __m128i {
+            _mm_srli_epi32::<31>(_mm_andnot_si128(after, before))
+        }
+        fn xor_blocks(self, x: &[__m128i; 16], data: &mut [u8]) {
+            unroll!(row in [0, 1, 2, 3] {
+                let (a, b, c, d) = (x[4 * row], x[4 * row + 1], x[4 * row + 2], x[4 * row + 3]);
+                let low = (_mm_unpacklo_epi32(a, b), _mm_unpacklo_epi32(c, d));
+                let high = (_mm_unpackhi_epi32(a, b), _mm_unpackhi_epi32(c, d));
+                let rows = [
+                    _mm_unpacklo_epi64(low.0, low.1),
+                    _mm_unpackhi_epi64(low.0, low.1),
+                    _mm_unpacklo_epi64(high.0, high.1),
+                    _mm_unpackhi_epi64(high.0, high.1),
+                ];
+                unroll!(block in [0, 1, 2, 3] {
+                    let place = data[64 * block + 16 * row..][..16].as_mut_ptr().cast();
+                    _mm_storeu_si128(place, _mm_xor_si128(_mm_loadu_si128(place), rows[block]));
+                });
+            });
+        }
+    }
+}
