@@ -1,0 +1,98 @@
+//! The BLAKE3 hash of a whole input, on all cores. Every segment is a subtree of BLAKE3's tree.
+
+use blake3::hazmat::{
+    ChainingValue, HasherExt, Mode, merge_subtrees_non_root, merge_subtrees_root,
+};
+use zeroize::Zeroizing;
+
+use super::batch::{BATCH_SEGMENTS, Batch};
+use super::crew::{self, Turnstile};
+use super::threads::Threads;
+use super::{Feed, Supply};
+use crate::Error;
+use crate::input::Snapshot;
+use crate::payload::{SEGMENT_SIZE, plaintext_offset};
+
+/// The hashes of a batch's segments. An empty last segment has none.
+pub(super) type Leaves = [Option<ChainingValue>; BATCH_SEGMENTS];
+
+fn leaf(index: u64, plaintext: &[u8]) -> Option<ChainingValue> {
+    let mut hasher = Zeroizing::new(blake3::Hasher::new());
+    (!plaintext.is_empty()).then(|| {
+        hasher.set_input_offset(plaintext_offset(index)).update(plaintext).finalize_non_root()
+    })
+}
+
+pub(super) fn leaves(batch: &mut Batch) -> Leaves {
+    let mut segments = batch.segments(0);
+    std::array::from_fn(|_| segments.next().and_then(|(index, plaintext)| leaf(index, plaintext)))
+}
+
+/// The hash of an input that is longer than one segment, so far.
+#[derive(Clone)]
+pub(crate) struct Tree {
+    /// The roots of complete subtrees, largest first.
+    stack: Vec<ChainingValue>,
+    leaves: u64,
+}
+
+impl Tree {
+    pub fn new(first_segment: &[u8]) -> Self {
+        Self { stack: leaf(0, first_segment).into_iter().collect(), leaves: 1 }
+    }
+
+    /// Merges only when more follows, since the last merge is a different operation.
+    pub(super) fn extend(&mut self, leaves: &Leaves) {
+        for leaf in leaves.iter().flatten() {
+            while let [.., left, right] = self.stack[..]
+                && self.stack.len() > self.leaves.count_ones() as usize
+            {
+                self.stack.truncate(self.stack.len() - 2);
+                self.stack.push(merge_subtrees_non_root(&left, &right, Mode::Hash));
+            }
+            self.stack.push(*leaf);
+            self.leaves += 1;
+        }
+    }
+
+    pub(super) fn root(&self) -> blake3::Hash {
+        let right = self.stack[1..]
+            .iter()
+            .copied()
+            .rev()
+            .reduce(|right, left| merge_subtrees_non_root(&left, &right, Mode::Hash));
+        merge_subtrees_root(
+            &self.stack[0],
+            &right.expect("the input has a second segment"),
+            Mode::Hash,
+        )
+    }
+}
+
+/// Completes `tree` with everything after the file's first segment.
+pub(crate) fn hash_rest(
+    tree: Tree,
+    file: &Snapshot,
+    threads: Threads,
+) -> Result<blake3::Hash, Error> {
+    let feed = Feed::new(Supply::File(file, 0), SEGMENT_SIZE, 1..u64::MAX)?;
+    let tree = Turnstile::new(tree);
+    crew::run(
+        feed.workers(threads),
+        || feed.new_batch(),
+        |worker, mut batch| {
+            loop {
+                feed.fill(worker, &mut batch)?;
+                if batch.count == 0 {
+                    return Ok(());
+                }
+                let leaves = leaves(&mut batch);
+                worker.take_turn(&tree, batch.turn, |tree| {
+                    tree.extend(&leaves);
+                    Ok(())
+                })?;
+            }
+        },
+    )?;
+    Ok(tree.into_inner().root())
+}
