@@ -1,0 +1,205 @@
+//! Options that several commands share.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::Args;
+use sivcrypt_format::{Error, MAX_CONTEXT};
+
+use super::size;
+use crate::failure::Failure;
+
+#[derive(Args)]
+pub struct InputArgs {
+    /// Files to read; none, or -, is standard input
+    #[arg(value_name = "INPUT")]
+    pub paths: Vec<PathBuf>,
+
+    /// Take the files in folders too
+    #[arg(long)]
+    pub recursive: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct OutputArgs {
+    /// Write to FILE; - is standard output
+    #[arg(short, long, value_name = "FILE", conflicts_with_all = ["stdout", "output_dir"])]
+    pub output: Option<PathBuf>,
+
+    /// Write to standard output
+    #[arg(short = 'c', long, conflicts_with = "output_dir")]
+    pub stdout: bool,
+
+    /// Write into DIR, keeping the tree of each folder
+    #[arg(long, value_name = "DIR")]
+    pub output_dir: Option<PathBuf>,
+
+    /// Replace outputs that exist
+    #[arg(short, long, conflicts_with = "skip_existing")]
+    pub force: bool,
+
+    /// Leave out inputs whose output exists, to resume a batch
+    #[arg(long)]
+    pub skip_existing: bool,
+
+    /// Do not wait for stable storage
+    #[arg(long)]
+    pub no_sync: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Credentials")]
+pub struct SecretArgs {
+    /// Use the key in FILE (repeatable)
+    #[arg(short, long, value_name = "FILE")]
+    pub key_file: Vec<PathBuf>,
+
+    /// Use the key in the environment variable NAME (repeatable)
+    #[arg(long, value_name = "NAME")]
+    pub key_env: Vec<OsString>,
+
+    /// Ask for a passphrase at the terminal
+    #[arg(short, long, conflicts_with_all = ["passphrase_file", "passphrase_env"])]
+    pub passphrase: bool,
+
+    /// Use the first line of FILE as the passphrase
+    #[arg(long, value_name = "FILE", conflicts_with = "passphrase_env")]
+    pub passphrase_file: Option<PathBuf>,
+
+    /// Use the passphrase in the environment variable NAME
+    #[arg(long, value_name = "NAME")]
+    pub passphrase_env: Option<OsString>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Credentials")]
+pub struct KeyArgs {
+    #[command(flatten)]
+    pub secrets: SecretArgs,
+
+    /// Use the identities in FILE (repeatable)
+    #[arg(short, long, value_name = "FILE")]
+    pub identity: Vec<PathBuf>,
+
+    /// The most memory that a passphrase slot may ask for; memory x passes may be 8 times it
+    #[arg(long, value_name = "SIZE", default_value = "2G", value_parser = size::parse)]
+    pub max_kdf_memory: u64,
+
+    #[command(flatten)]
+    pub context: ContextArgs,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Credentials")]
+pub struct LockArgs {
+    #[command(flatten)]
+    pub secrets: SecretArgs,
+
+    /// Encrypt to the public key KEY (repeatable)
+    #[arg(short, long, value_name = "KEY")]
+    pub recipient: Vec<OsString>,
+
+    /// Encrypt to the public keys in FILE (repeatable)
+    #[arg(short = 'R', long, value_name = "FILE")]
+    pub recipients_file: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "New locks")]
+pub struct NewLockArgs {
+    /// Lock with the key in FILE (repeatable)
+    #[arg(long, value_name = "FILE")]
+    new_key_file: Vec<PathBuf>,
+
+    /// Lock with the key in the environment variable NAME (repeatable)
+    #[arg(long, value_name = "NAME")]
+    new_key_env: Vec<OsString>,
+
+    /// Ask for the new passphrase at the terminal
+    #[arg(long, conflicts_with_all = ["new_passphrase_file", "new_passphrase_env"])]
+    new_passphrase: bool,
+
+    /// Lock with the passphrase in FILE
+    #[arg(long, value_name = "FILE", conflicts_with = "new_passphrase_env")]
+    new_passphrase_file: Option<PathBuf>,
+
+    /// Lock with the passphrase in the environment variable NAME
+    #[arg(long, value_name = "NAME")]
+    new_passphrase_env: Option<OsString>,
+
+    /// Lock to the public key KEY (repeatable)
+    #[arg(long, value_name = "KEY")]
+    new_recipient: Vec<OsString>,
+
+    /// Lock to the public keys in FILE (repeatable)
+    #[arg(long, value_name = "FILE")]
+    new_recipients_file: Vec<PathBuf>,
+}
+
+impl From<NewLockArgs> for LockArgs {
+    fn from(new: NewLockArgs) -> Self {
+        let secrets = SecretArgs {
+            key_file: new.new_key_file,
+            key_env: new.new_key_env,
+            passphrase: new.new_passphrase,
+            passphrase_file: new.new_passphrase_file,
+            passphrase_env: new.new_passphrase_env,
+        };
+        Self { secrets, recipient: new.new_recipient, recipients_file: new.new_recipients_file }
+    }
+}
+
+/// What making a slot takes, beside its credential.
+#[derive(Args)]
+pub struct WriterArgs {
+    /// Mix in, and advance, this device's seed
+    #[arg(long, value_name = "FILE")]
+    pub seed_file: Option<PathBuf>,
+
+    /// With only recipients, rely on this machine's random generator
+    #[arg(long)]
+    pub trust_rng: bool,
+
+    /// The memory that Argon2 spends on a new passphrase
+    #[arg(long, value_name = "SIZE", default_value = "64M", value_parser = size::parse_kib)]
+    pub kdf_memory: u32,
+
+    /// Argon2's passes over that memory
+    #[arg(long, value_name = "N", default_value_t = 3)]
+    pub kdf_passes: u32,
+}
+
+#[derive(Args)]
+pub struct ContextArgs {
+    /// A label that the file is bound to; it is not stored, and opening needs it again
+    #[arg(long, value_name = "TEXT")]
+    context: Option<OsString>,
+}
+
+impl ContextArgs {
+    pub fn bytes(&self) -> Result<&[u8], Failure> {
+        let bytes = self.context.as_deref().unwrap_or_default().as_encoded_bytes();
+        if bytes.len() > MAX_CONTEXT { Err(Error::ContextTooLong.into()) } else { Ok(bytes) }
+    }
+}
+
+impl SecretArgs {
+    pub fn has_passphrase(&self) -> bool {
+        self.passphrase || self.passphrase_file.is_some() || self.passphrase_env.is_some()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.key_file.is_empty() && self.key_env.is_empty() && !self.has_passphrase()
+    }
+}
+
+impl LockArgs {
+    pub fn has_recipients(&self) -> bool {
+        !self.recipient.is_empty() || !self.recipients_file.is_empty()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.secrets.is_empty() && !self.has_recipients()
+    }
+}
