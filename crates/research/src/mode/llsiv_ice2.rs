@@ -1,0 +1,92 @@
+//! LLSIV on POLYVAL and ICE2 over AES-128 (section 4.2 of its paper).
+
+use aes::Aes128Dec;
+use aes::cipher::{BlockCipherDecrypt, KeyInit};
+use sivcrypt_core::hazmat::{Aes, Convention, PolynomialHash};
+use zeroize::Zeroizing;
+
+use super::output::Output;
+use super::{aes_128, polynomial_hash, verify};
+use crate::block::{Block, wipe, xor};
+use crate::kernel::ice2::{self, BATCH, Ice2Kernel, Masks};
+use crate::{Backend, Error};
+
+#[derive(Clone)]
+struct Mode {
+    kernel: &'static dyn Ice2Kernel,
+    /// Under `K`.
+    l_cipher: Aes,
+    /// Under `K + 1`.
+    v_cipher: Aes,
+    hash: PolynomialHash,
+}
+
+impl Mode {
+    fn new(key: &[u8], backend: Backend) -> Self {
+        let mut flipped = Zeroizing::new([0; 16]);
+        flipped.copy_from_slice(&key[..16]);
+        flipped[0] ^= 1;
+        Self {
+            kernel: ice2::select(backend),
+            l_cipher: aes_128(&key[..16], backend),
+            v_cipher: aes_128(&*flipped, backend),
+            hash: polynomial_hash(Convention::GcmSiv, &key[16..], backend),
+        }
+    }
+
+    /// `L` and `V`.
+    fn derive(&self, nonce: &Block) -> (Block, Block) {
+        let l = self.l_cipher.encrypt_block(*nonce);
+        (l, self.v_cipher.encrypt_block(l))
+    }
+
+    fn hash(&self, associated: &[u8], message: &[u8]) -> Block {
+        let lengths = (associated.len() as u128 * 8) | (message.len() as u128 * 8) << 64;
+        let state = self.hash.absorb(self.hash.absorb([0; 16], associated), message);
+        self.hash.absorb(state, &lengths.to_le_bytes())
+    }
+
+    /// Applies the keystream, and returns the tag.
+    fn expand(&self, (l, v): (Block, Block), iv: &Block, data: &mut [u8]) -> Block {
+        let (mut masks, mut results) = (Masks::empty(), [[0; 16]; BATCH]);
+        let mut output = Output::new(data);
+        masks.start(l, v, output.calls_left());
+        while let count @ 1.. = output.calls_left().min(BATCH) {
+            if output.counter > 0 {
+                self.kernel.advance(&mut masks);
+            }
+            self.kernel.encrypt(&masks, iv, &mut results, count);
+            output.take(&results[..count]);
+        }
+        wipe(results.as_flattened_mut());
+        output.tag
+    }
+
+    fn seal(&self, nonce: &Block, associated: &[u8], data: &mut [u8]) -> Block {
+        self.expand(self.derive(nonce), &self.hash(associated, data), data)
+    }
+
+    fn open(
+        &self,
+        nonce: &Block,
+        associated: &[u8],
+        data: &mut [u8],
+        tag: &Block,
+    ) -> Result<(), Error> {
+        let (l, v) = self.derive(nonce);
+        // The kernels only encrypt, and this is the one inverse call of a message.
+        let mut block = xor(*tag, v);
+        Aes128Dec::new((&l).into()).decrypt_block((&mut block).into());
+        let iv = xor(block, v);
+        self.expand((l, v), &iv, data);
+        verify(self.hash(associated, data), iv, data)
+    }
+}
+
+cipher! {
+    /// LLSIV-PolyVal-ICE2: LLSIV on the primitives of AES-GCM-SIV. Each block has its own AES-128
+    /// key, so it relies on AES resisting related keys.
+    LlsivPolyvalIce2(Mode),
+    key: U32, nonce: U16, tag: U16, max_len: (1 << 38) - 1,
+    new: Mode::new,
+}
