@@ -7,8 +7,8 @@ use zeroize::Zeroizing;
 
 use super::output::Output;
 use super::{aes_128, polynomial_hash, verify};
-use crate::block::{Block, wipe, xor};
-use crate::kernel::ice2::{self, BATCH, Ice2Kernel, Masks};
+use crate::block::{Block, xor};
+use crate::kernel::ice2::{self, BATCH, GROUP, Ice2Kernel, Masks, Workspace};
 use crate::{Backend, Error};
 
 #[derive(Clone)]
@@ -47,19 +47,41 @@ impl Mode {
     }
 
     /// Applies the keystream, and returns the tag.
-    fn expand(&self, (l, v): (Block, Block), iv: &Block, data: &mut [u8]) -> Block {
-        let (mut masks, mut results) = (Masks::empty(), [[0; 16]; BATCH]);
+    fn expand(&self, secrets: (Block, Block), iv: &Block, data: &mut [u8]) -> Block {
         let mut output = Output::new(data);
-        masks.start(l, v, output.calls_left());
-        while let count @ 1.. = output.calls_left().min(BATCH) {
-            if output.counter > 0 {
-                self.kernel.advance(&mut masks);
+        if output.calls_left() <= GROUP {
+            // Clearing a whole batch would take a good part of a short message's time.
+            self.first_batch(&mut Workspace::<GROUP>::empty(), secrets, iv, &mut output);
+        } else {
+            let space = &mut Workspace::<BATCH>::empty();
+            self.first_batch(space, secrets, iv, &mut output);
+            while output.calls_left() > 0 {
+                self.kernel.advance(&mut space.keys);
+                self.kernel.advance(&mut space.whitening);
+                self.batch(space, iv, &mut output);
             }
-            self.kernel.encrypt(&masks, iv, &mut results, count);
-            output.take(&results[..count]);
         }
-        wipe(results.as_flattened_mut());
         output.tag
+    }
+
+    fn first_batch<const N: usize>(
+        &self,
+        space: &mut Workspace<N>,
+        (l, v): (Block, Block),
+        iv: &Block,
+        output: &mut Output<'_>,
+    ) {
+        let count = output.calls_left().min(N);
+        ice2::fill_doubling(&mut space.keys[..count], l);
+        ice2::fill_doubling(&mut space.whitening[..count], v);
+        self.batch(space, iv, output);
+    }
+
+    fn batch<const N: usize>(&self, space: &mut Workspace<N>, iv: &Block, output: &mut Output<'_>) {
+        let count = output.calls_left().min(N);
+        let masks = Masks { keys: &space.keys, whitening: &space.whitening };
+        self.kernel.encrypt(masks, iv, &mut space.results, count);
+        output.take(&space.results[..count]);
     }
 
     fn seal(&self, nonce: &Block, associated: &[u8], data: &mut [u8]) -> Block {

@@ -7,24 +7,18 @@ use crate::block::Block;
 macro_rules! ice2_kernel {
     ($token:ty, $features:literal) => {
         impl Ice2Kernel for $token {
-            fn encrypt(
-                &self,
-                masks: &Masks,
-                input: &Block,
-                output: &mut [Block; super::BATCH],
-                count: usize,
-            ) {
+            fn encrypt(&self, masks: Masks, input: &Block, output: &mut [Block], count: usize) {
                 #[target_feature(enable = $features)]
-                fn entry(isa: $token, masks: &Masks, input: &Block, out: &mut [Block], n: usize) {
+                fn entry(isa: $token, masks: Masks, input: &Block, out: &mut [Block], n: usize) {
                     super::hardware::encrypt(isa, masks, input, out, n)
                 }
                 // SAFETY: the token exists only where these features were detected.
                 unsafe { entry(*self, masks, input, output, count) }
             }
 
-            fn advance(&self, masks: &mut Masks) {
+            fn advance(&self, masks: &mut [Block; super::BATCH]) {
                 #[target_feature(enable = $features)]
-                fn entry(isa: $token, masks: &mut Masks) {
+                fn entry(isa: $token, masks: &mut [Block; super::BATCH]) {
                     super::hardware::advance(isa, masks)
                 }
                 // SAFETY: the token exists only where these features were detected.
@@ -79,7 +73,7 @@ fn next_round_key<L: Lanes>(isa: L, key: L::Vector, constant: &Block) -> L::Vect
 #[inline(always)]
 pub(super) fn encrypt<L: Lanes>(
     isa: L,
-    masks: &Masks,
+    masks: Masks,
     input: &Block,
     output: &mut [Block],
     count: usize,
@@ -124,15 +118,13 @@ const RECIPROCAL: u128 = {
 /// is (a + q c) x^64 + q x^128 + q. It has no x^128 term, so the high half of a + q c is q itself,
 /// and the remainder is that sum with its halves swapped.
 #[inline(always)]
-pub(super) fn advance<L: Lanes>(isa: L, masks: &mut Masks) {
+pub(super) fn advance<L: Lanes>(isa: L, masks: &mut [Block; BATCH]) {
     let reciprocal = isa.broadcast(&RECIPROCAL.to_le_bytes());
     let modulus = isa.broadcast(&MODULUS.to_le_bytes());
-    for blocks in [&mut masks.keys, &mut masks.whitening] {
-        for vector in 0..BATCH / L::LANES {
-            let place = &mut blocks[vector * L::LANES..];
-            let mask = isa.load(place);
-            let quotient = isa.xor(mask, isa.multiply_high(mask, reciprocal));
-            isa.store(isa.swap_halves(isa.xor(mask, isa.multiply_high(quotient, modulus))), place);
-        }
+    for vector in 0..BATCH / L::LANES {
+        let place = &mut masks[vector * L::LANES..];
+        let mask = isa.load(place);
+        let quotient = isa.xor(mask, isa.multiply_high(mask, reciprocal));
+        isa.store(isa.swap_halves(isa.xor(mask, isa.multiply_high(quotient, modulus))), place);
     }
 }

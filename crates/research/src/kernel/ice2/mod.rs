@@ -17,35 +17,42 @@ use crate::block::{Block, wipe};
 /// With this many blocks, the next batch's masks are this one's times x^64, which is cheap.
 pub(crate) const BATCH: usize = 64;
 
+/// As many blocks as the widest kernel takes at once.
+pub(crate) const GROUP: usize = 16;
+
 /// x^128 + x^127 + x^126 + x^121 + 1, without its leading term.
 const MODULUS: u128 = 0xc2 << 120 | 1;
 
-/// `2^i L` and `2^i V` for consecutive i.
+/// Masks and results for `N` consecutive blocks. `N` is a multiple of [`GROUP`].
 #[repr(C, align(64))]
-pub(crate) struct Masks {
-    keys: [Block; BATCH],
-    whitening: [Block; BATCH],
+pub(crate) struct Workspace<const N: usize> {
+    /// `2^i L`.
+    pub keys: [Block; N],
+    /// `2^i V`.
+    pub whitening: [Block; N],
+    pub results: [Block; N],
 }
 
-impl Masks {
+impl<const N: usize> Workspace<N> {
     pub const fn empty() -> Self {
-        Self { keys: [[0; 16]; BATCH], whitening: [[0; 16]; BATCH] }
+        Self { keys: [[0; 16]; N], whitening: [[0; 16]; N], results: [[0; 16]; N] }
     }
+}
 
-    /// Fills the first `count` places, from `l` and `v` themselves.
-    pub fn start(&mut self, l: Block, v: Block, count: usize) {
-        let (mut l, mut v) = (u128::from_le_bytes(l), u128::from_le_bytes(v));
-        for (key, whitening) in self.keys.iter_mut().zip(&mut self.whitening).take(count) {
-            (*key, *whitening) = (l.to_le_bytes(), v.to_le_bytes());
-            (l, v) = (double(l), double(v));
+impl<const N: usize> Drop for Workspace<N> {
+    fn drop(&mut self) {
+        for part in [&mut self.keys, &mut self.whitening, &mut self.results] {
+            wipe(part.as_flattened_mut());
         }
     }
 }
 
-impl Drop for Masks {
-    fn drop(&mut self) {
-        wipe(self.keys.as_flattened_mut());
-        wipe(self.whitening.as_flattened_mut());
+/// Fills `masks` with `first`, then its double, and so on.
+pub(crate) fn fill_doubling(masks: &mut [Block], first: Block) {
+    let mut element = u128::from_le_bytes(first);
+    for mask in masks {
+        *mask = element.to_le_bytes();
+        element = double(element);
     }
 }
 
@@ -56,12 +63,18 @@ fn double(element: u128) -> u128 {
     element << 1 ^ (i128::from(carry) as u128 & MODULUS)
 }
 
-pub(crate) trait Ice2Kernel: Send + Sync + core::panic::RefUnwindSafe {
-    /// Writes the first `count` blocks of `output`, and may overwrite the others.
-    fn encrypt(&self, masks: &Masks, input: &Block, output: &mut [Block; BATCH], count: usize);
+#[derive(Clone, Copy)]
+pub(crate) struct Masks<'a> {
+    pub keys: &'a [Block],
+    pub whitening: &'a [Block],
+}
 
-    /// Moves a full set of masks on to the next batch.
-    fn advance(&self, masks: &mut Masks);
+pub(crate) trait Ice2Kernel: Send + Sync + core::panic::RefUnwindSafe {
+    /// Writes the first `count` results, and may overwrite the rest of their group.
+    fn encrypt(&self, masks: Masks<'_>, input: &Block, results: &mut [Block], count: usize);
+
+    /// Moves consecutive doublings on to the next batch.
+    fn advance(&self, masks: &mut [Block; BATCH]);
 }
 
 pub(crate) fn select(backend: Backend) -> &'static dyn Ice2Kernel {

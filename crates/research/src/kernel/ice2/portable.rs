@@ -3,13 +3,13 @@
 use aes::Aes128Enc;
 use aes::cipher::{BlockCipherEncrypt, KeyInit};
 
-use super::{BATCH, Ice2Kernel, Masks, double};
+use super::{BATCH, Ice2Kernel, Masks, double, fill_doubling};
 use crate::block::{Block, xor};
 
 pub(super) struct Portable;
 
 impl Ice2Kernel for Portable {
-    fn encrypt(&self, masks: &Masks, input: &Block, output: &mut [Block; BATCH], count: usize) {
+    fn encrypt(&self, masks: Masks, input: &Block, output: &mut [Block], count: usize) {
         for (index, block) in output[..count].iter_mut().enumerate() {
             *block = xor(*input, masks.whitening[index]);
             Aes128Enc::new((&masks.keys[index]).into()).encrypt_block(block.into());
@@ -17,8 +17,8 @@ impl Ice2Kernel for Portable {
         }
     }
 
-    fn advance(&self, masks: &mut Masks) {
-        let next = |blocks: &[Block]| double(u128::from_le_bytes(blocks[BATCH - 1])).to_le_bytes();
-        masks.start(next(&masks.keys), next(&masks.whitening), BATCH);
+    fn advance(&self, masks: &mut [Block; BATCH]) {
+        let next = double(u128::from_le_bytes(masks[BATCH - 1]));
+        fill_doubling(masks, next.to_le_bytes());
     }
 }
