@@ -1,6 +1,7 @@
 //! Measurements.
 mod kernels;
 mod measure;
+mod papers;
 mod report;
 mod workloads;
 fn main() {
@@ -11,6 +12,7 @@ fn main() {
             "short" => kernels::short_messages(&mut r),
             "chacha" => kernels::chacha(&mut r),
             "limits" => kernels::limits(&mut r),
+            "papers" => papers::claims(&mut r),
             _ => {}
         }
     }
