@@ -24,6 +24,7 @@ use failure::{Failure, Status};
 
 /// What every command works with.
 pub struct Context {
+    /// The kernels, as `SIVCRYPT_BACKEND` caps them.
     pub backend: Backend,
     /// The most threads to use. Zero leaves it to the library.
     pub threads: usize,

@@ -1,6 +1,7 @@
 //! What the test suites share: known answers, inputs, and slow references.
 
 pub mod reference;
+pub mod sandbox;
 pub mod vectors;
 
 pub use fastrand::Rng;

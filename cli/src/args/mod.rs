@@ -77,6 +77,8 @@ pub enum Command {
     Inspect(commands::inspect::Args),
     /// Replace or add keys, without re-encrypting
     Rekey(commands::rekey::Args),
+    /// Measure the ciphers on this machine
+    Bench(commands::bench::Args),
     /// Print a completion script for a shell
     Completions(commands::manual::CompletionsArgs),
     /// Write the manual pages into a folder

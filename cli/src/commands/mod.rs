@@ -1,5 +1,6 @@
 //! A file for each command.
 
+pub mod bench;
 pub mod decrypt;
 pub mod encrypt;
 pub mod inspect;
@@ -18,9 +19,9 @@ use sivcrypt_format::Findings;
 use crate::Context;
 use crate::args::Command;
 use crate::batch::Outcome;
-use crate::failure::{Failure, Status};
+use crate::failure::{Attempt, Failure, Status};
 use crate::plan::{Destination, Origin};
-use crate::ui;
+use crate::{output, ui};
 
 pub fn run(command: Command, context: &Context) -> Result<Status, Failure> {
     let done = |()| Status::Done;
@@ -32,6 +33,9 @@ pub fn run(command: Command, context: &Context) -> Result<Status, Failure> {
         Command::Verify(args) => verify::run(args, context),
         Command::Inspect(args) => inspect::run(args, context),
         Command::Rekey(args) => rekey::run(args, context),
+        Command::Bench(args) => bench::run(&args, context.backend, &mut output::stdout()?)
+            .or_cannot("write", output::STDOUT)
+            .map(done),
         Command::Completions(args) => manual::completions(args).map(done),
         Command::Manpages(args) => manual::manpages(args).map(done),
     }

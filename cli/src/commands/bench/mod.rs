@@ -22,7 +22,14 @@ const CHACHA_SUITE: &str = "chacha20-poly1305-psiv";
 
 const SIZES: [usize; 5] = [16, 64, 1024, 8192, SEGMENT];
 
+const EXAMPLES: &str = "\
+Examples:
+  sivcrypt bench
+  sivcrypt bench --all --quick --json
+  SIVCRYPT_BACKEND=portable sivcrypt bench";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// Measure every scheme at five message sizes, and its Internet Performance Index
     #[arg(long)]
