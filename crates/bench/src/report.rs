@@ -39,10 +39,10 @@ impl Report {
                 format!("at most {ceiling}{}", verdict(pair.ratio <= ceiling))
             }
         };
-        let Pair { ours, peer: theirs, ratio } = pair;
-        self.line(&format!(
-            "| {work} | {ours:.2} | {peer} | {theirs:.2} | {ratio:.2} | {target} |"
-        ));
+        let [ours, theirs] = [pair.ours, pair.peer]
+            .map(|figure| format!("{figure:.*}", if figure < 100.0 { 2 } else { 0 }));
+        let ratio = pair.ratio;
+        self.line(&format!("| {work} | {ours} | {peer} | {theirs} | {ratio:.2} | {target} |"));
     }
 
     /// A row that the chart shows too.

@@ -1,0 +1,102 @@
+//! Timing whole processes, in a scratch folder.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::Instant;
+
+pub const MIB: u64 = 1 << 20;
+pub const GIB: u64 = 1 << 30;
+
+/// `sivcrypt`, `age` and the rest come from the PATH. The folder starts with a key for each.
+pub struct Scratch(tempfile::TempDir);
+
+/// What GNU time saw.
+pub struct Usage {
+    pub cpu_seconds: f64,
+    pub peak_mib: f64,
+}
+
+impl Scratch {
+    pub fn on_tmpfs() -> Self {
+        Self::new(Path::new("/dev/shm"))
+    }
+
+    pub fn new(parent: &Path) -> Self {
+        let scratch = Self(tempfile::tempdir_in(parent).expect("a scratch folder"));
+        scratch.shell("sivcrypt keygen -o key && age-keygen -o age.id 2>/dev/null && age-keygen -y age.id >age.pub");
+        scratch
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    /// Real bytes, since holes are read faster than data.
+    pub fn create(&self, name: &str, len: u64) {
+        let block = sivcrypt_tests::random_bytes(
+            &mut sivcrypt_tests::Rng::with_seed(len),
+            MIB.min(len) as usize,
+        );
+        let mut file = File::create(self.path(name)).expect("a scratch file");
+        (0..len / block.len() as u64)
+            .for_each(|_| file.write_all(&block).expect("room for a scratch file"));
+    }
+
+    /// Untimed, so that no run pays for freeing what the last one wrote.
+    pub fn clear_output(&self) {
+        let _ = fs::remove_file(self.path("out")).or_else(|_| fs::remove_dir_all(self.path("out")));
+    }
+
+    fn command<'a>(&self, words: impl IntoIterator<Item = &'a str>) -> Command {
+        let mut words = words.into_iter();
+        let mut command = Command::new(words.next().expect("a program"));
+        command.args(words).current_dir(self.0.path()).stdin(Stdio::null()).stdout(Stdio::null());
+        command
+    }
+
+    /// Stderr is a pipe, so that no progress bar is drawn.
+    fn finish(&self, mut command: Command) -> (f64, String) {
+        self.clear_output();
+        let start = Instant::now();
+        let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+        let (seconds, stderr) =
+            (start.elapsed().as_secs_f64(), String::from_utf8_lossy(&output.stderr));
+        assert!(output.status.success(), "{command:?} failed: {stderr}");
+        (seconds, stderr.into())
+    }
+
+    /// Seconds for one program, given as words. Its stdout is /dev/null.
+    pub fn seconds(&self, line: &str) -> f64 {
+        self.finish(self.command(line.split(' '))).0
+    }
+
+    /// Seconds for a script.
+    pub fn shell(&self, script: &str) -> f64 {
+        self.finish(self.command(["bash", "-e", "-o", "pipefail", "-c", script])).0
+    }
+
+    pub fn usage(&self, line: &str) -> Usage {
+        let (_, report) = self
+            .finish(self.command(["time", "-f", "%U %S %M"].into_iter().chain(line.split(' '))));
+        let figures: Vec<f64> = report
+            .split_whitespace()
+            .map(|figure| figure.parse().expect("GNU time's figures"))
+            .collect();
+        Usage { cpu_seconds: figures[0] + figures[1], peak_mib: figures[2] / 1024.0 }
+    }
+
+    /// Keeps one core busy until the result is dropped.
+    pub fn busy_neighbour(&self) -> Neighbour {
+        Neighbour(self.command(["bash", "-c", "while :; do :; done"]).spawn().expect("bash"))
+    }
+}
+
+pub struct Neighbour(Child);
+
+impl Drop for Neighbour {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
