@@ -1,0 +1,46 @@
+#!/usr/bin/env bash
+# Installs in each documented way, outside the checkout, and has each result do the main job.
+# It checks what is committed.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+root=$PWD
+# Shared, so that the dependencies are not built three times.
+export CARGO_TARGET_DIR
+CARGO_TARGET_DIR=$(realpath -m "${CARGO_TARGET_DIR:-target}")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+does_the_job() (
+    cd "$(mktemp -d -p "$work")"
+    "$1" keygen -o key
+    tar c -C "$root" docs | "$1" encrypt -k key >backup.siv
+    "$1" decrypt -k key <backup.siv | tar x
+    diff -r docs "$root/docs"
+)
+
+make install DESTDIR="$work/staged" PREFIX=/opt/siv
+does_the_job "$work/staged/opt/siv/bin/sivcrypt"
+grep -q 'from.-command' "$work/staged/opt/siv/share/man/man1/sivcrypt-encrypt.1"
+grep -q from-command "$work/staged/opt/siv/share/bash-completion/completions/sivcrypt"
+make uninstall DESTDIR="$work/staged" PREFIX=/opt/siv
+[[ -z $(find "$work/staged" -type f) ]]
+
+packages=(sivcrypt-core sivcrypt-format sivcrypt-research)
+cargo package --quiet --locked --no-verify "${packages[@]/#/--package=}" --package=sivcrypt
+version=$(cargo pkgid sivcrypt | sed 's/.*[#@]//')
+patches=()
+for package in "${packages[@]}" sivcrypt; do
+    tar xf "$CARGO_TARGET_DIR/package/$package-$version.crate" -C "$work"
+    [[ -f $work/$package-$version/LICENSE-MIT && -f $work/$package-$version/LICENSE-APACHE ]]
+done
+# Until the libraries are published, the unpacked ones stand in for the registry's.
+for package in "${packages[@]}"; do
+    patches+=(--config "patch.crates-io.$package.path='$work/$package-$version'")
+done
+
+cd "$work"
+cargo install --quiet --root packaged --path "sivcrypt-$version" "${patches[@]}"
+does_the_job "$work/packaged/bin/sivcrypt"
+cargo install --quiet --root cloned --locked --git "file://$root" sivcrypt
+does_the_job "$work/cloned/bin/sivcrypt"
+echo 'make install, cargo package and cargo install --git each give a working tool'

@@ -1,0 +1,99 @@
+#!/usr/bin/env bash
+# Tests on other CPUs under QEMU, and type-checks other systems. Emulation shows correctness only.
+# Arguments choose among the steps: x86 aarch64 armv7 systems
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+source scripts/cross/toolchain.sh
+
+export SIVCRYPT_TEST_EMULATED=1
+fixtures=$PWD/fixtures/v1
+# Beside the build, since a temporary folder may be too small for the large file.
+mkdir -p "${CARGO_TARGET_DIR:-target}"
+work=$(realpath "$(mktemp -d -p "${CARGO_TARGET_DIR:-target}")")
+trap 'rm -rf "$work"' EXIT
+
+# Prints the paths of the test programs that the cargo command in the arguments builds, and last
+# that of the binary. One build for all keeps the dependencies' features the same.
+built_programs() {
+    local paths
+    paths=$("$@" --locked --no-run --message-format json-render-diagnostics |
+        grep -o '"executable":"[^"]*"' | cut -d '"' -f 4)
+    grep -E '/deps/(core|format|research)-' <<<"$paths"
+    grep '/sivcrypt$' <<<"$paths"
+}
+
+# round_trip CIPHER COMMAND...: the emulated binary picks CIPHER, and agrees with the native one.
+round_trip() {
+    local cipher=$1
+    shift
+    rm -f "$work/key"
+    head -c 3000000 /dev/urandom >"$work/plain"
+    "$@" keygen -o "$work/key"
+    "$@" encrypt -k "$work/key" --force "$work/plain"
+    "$native" inspect --json "$work/plain.siv" | grep -q "\"$cipher\""
+    "$native" decrypt -k "$work/key" -c "$work/plain.siv" | cmp - "$work/plain"
+    "$native" encrypt -k "$work/key" <"$work/plain" | "$@" decrypt -k "$work/key" | cmp - "$work/plain"
+    "$@" verify -i "$fixtures/x-wing.txt" "$fixtures"/*-x-wing-*.siv
+}
+
+# emulate CIPHER EMULATOR PROGRAM...: runs the test programs, then the binary, which is last.
+emulate() {
+    local cipher=$1 emulator program
+    read -r -a emulator <<<"$2"
+    echo "== $2"
+    for program in "${@:3:$#-3}"; do
+        "${emulator[@]}" "$program" --quiet
+    done
+    round_trip "$cipher" "${emulator[@]}" "${!#}"
+}
+
+past_four_gib() {
+    echo '== a file past 4 GiB, on 32 bits'
+    truncate -s 4097M "$work/large"
+    echo 'the very end' >>"$work/large"
+    "$@" encrypt -k "$work/key" --no-sync "$work/large"
+    "$native" decrypt -k "$work/key" -c "$work/large.siv" | cmp - "$work/large"
+    [[ $("$@" decrypt -k "$work/key" --offset 4097M -c "$work/large.siv") == 'the very end' ]]
+    rm "$work"/large*
+}
+
+host_programs=$(built_programs cargo test)
+mapfile -t host <<<"$host_programs"
+native=${host[-1]}
+aes=aes-256-gcm-siv psiv=chacha20-poly1305-psiv
+
+(($#)) || set -- x86 aarch64 armv7 systems
+for step; do
+    case $step in
+        x86)
+            need_packages qemu-x86_64:qemu-user
+            # No AES; no AVX; no VAES. The last has VAES without VPCLMULQDQ in some versions.
+            emulate $psiv 'qemu-x86_64 -cpu Nehalem' "${host[@]}"
+            emulate $aes 'qemu-x86_64 -cpu Westmere' "${host[@]}"
+            emulate $aes 'qemu-x86_64 -cpu Haswell,check=off' "${host[@]}"
+            round_trip $aes qemu-x86_64 -cpu max "$native"
+            ;;
+        aarch64 | armv7)
+            target=aarch64-unknown-linux-gnu cipher=$aes
+            [[ $step == aarch64 ]] || target=armv7-unknown-linux-gnueabihf cipher=$psiv
+            emulator=$(cross_emulator $target)
+            cross_cargo $target clippy --quiet --locked --package sivcrypt -- -D warnings
+            listed=$(built_programs cross_cargo $target test -p sivcrypt -p sivcrypt-tests --test core --test format --test research --test bench)
+            mapfile -t programs <<<"$listed"
+            emulate $cipher "$emulator" "${programs[@]}"
+            # shellcheck disable=SC2086 # The emulator is several words.
+            [[ $step == aarch64 ]] || past_four_gib $emulator "${programs[-1]}"
+            ;;
+        systems)
+            echo '== macOS, Windows, and a microcontroller with no allocator'
+            cross_cargo aarch64-apple-darwin clippy --quiet --locked --package sivcrypt -- -D warnings
+            cross_cargo x86_64-pc-windows-msvc clippy --quiet --locked --package sivcrypt -- -D warnings
+            cross_cargo thumbv7em-none-eabi build --quiet --locked --package sivcrypt-core --no-default-features
+            ;;
+        *)
+            echo "error: no step is called $step" >&2
+            exit 2
+            ;;
+    esac
+done
+echo 'all of it passed'
