@@ -5,6 +5,7 @@ pub mod size;
 
 use std::ffi::OsString;
 use std::io::{IsTerminal, Write};
+use std::path::PathBuf;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Parser, Subcommand};
@@ -120,6 +121,14 @@ fn defuse(error: &mut clap::Error) {
             error.remove(ContextKind::Suggested);
         }
     }
+}
+
+pub fn default_key_file() -> Option<PathBuf> {
+    environment("SIVCRYPT_KEY_FILE").map(PathBuf::from)
+}
+
+pub fn default_seed_file() -> Option<PathBuf> {
+    environment("SIVCRYPT_SEED_FILE").map(PathBuf::from)
 }
 
 /// A variable that is set and not empty.

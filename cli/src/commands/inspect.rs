@@ -10,6 +10,7 @@ use crate::args::InputArgs;
 use crate::batch::{self, Outcome};
 use crate::failure::{Failure, Status};
 use crate::input::{self, Reading};
+use crate::output::{self, Guard};
 use crate::plan::{Origin, Plan, Selection};
 
 const EXAMPLES: &str = "\
@@ -63,6 +64,7 @@ enum Slot {
 
 pub fn run(args: Args, context: &Context) -> Result<Status, Failure> {
     let plan = Plan::new(&args.inputs, &Selection::Containers)?;
+    output::check_report(Guard::new(Vec::new(), &plan.jobs))?;
     Ok(batch::run(&plan, context.threads, |index, _| {
         let origin = &plan.jobs[index].origin;
         let (claims, failure) = match look(origin) {

@@ -8,6 +8,7 @@ use crate::batch::{self, Outcome};
 use crate::credentials::{Keys, Sources};
 use crate::failure::{Failure, Status};
 use crate::input::{self, Reading};
+use crate::output::{self, Guard};
 use crate::plan::{Origin, Plan, Selection};
 use crate::{Context, ui};
 
@@ -47,7 +48,11 @@ struct Span {
 
 pub fn run(args: Args, context: &Context) -> Result<Status, Failure> {
     let plan = Plan::new(&args.inputs, &Selection::Containers)?;
-    let keys = Keys::read(args.keys, &mut Sources::new(plan.reads_stdin()), context)?;
+    let mut sources = Sources::new(plan.reads_stdin());
+    let keys = Keys::read(args.keys, &mut sources, context)?;
+    if args.json {
+        output::check_report(Guard::new(sources.paths, &plan.jobs))?;
+    }
     ui::progress::start(plan.total_size());
     Ok(batch::run(&plan, context.threads, |index, threads| {
         let origin = &plan.jobs[index].origin;

@@ -14,13 +14,13 @@ use sivcrypt_format::{
 
 pub use source::{Sources, read_limited};
 
-use crate::args::{KeyArgs, LockArgs, SecretArgs, WriterArgs, environment};
+use crate::args::{KeyArgs, LockArgs, SecretArgs, WriterArgs, default_key_file};
 use crate::failure::Failure;
 use crate::{Context, seed_file, ui};
 
 /// Falls back on `SIVCRYPT_KEY_FILE`, for when no credential is given.
 pub fn add_default_key(secrets: &mut SecretArgs) {
-    secrets.key_file.extend(environment("SIVCRYPT_KEY_FILE").map(PathBuf::from));
+    secrets.key_file.extend(default_key_file());
 }
 
 fn keys(args: &SecretArgs, sources: &mut Sources) -> Result<Vec<Key>, Failure> {

@@ -1,9 +1,10 @@
 //! The files that no output may replace or write into, even with `--force`.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
+use crate::args::{default_key_file, default_seed_file};
 use crate::failure::Failure;
 use crate::plan::{Job, Origin};
 use crate::platform::{self, FileId, Standard};
@@ -30,7 +31,11 @@ fn origin_id(origin: &Origin) -> Option<FileId> {
 }
 
 impl<'a> Guard<'a> {
-    pub fn new(credentials: Vec<PathBuf>, jobs: &'a [Job]) -> Self {
+    pub fn new(mut credentials: Vec<PathBuf>, jobs: &'a [Job]) -> Self {
+        // These count even if this run does not use them. An empty one may be about to be restored.
+        let defaults = [default_key_file(), default_seed_file()].into_iter().flatten();
+        credentials
+            .extend(defaults.filter(|path| path.metadata().is_ok_and(|file| file.len() > 0)));
         Self { credentials, jobs, ..Self::default() }
     }
 
@@ -40,6 +45,10 @@ impl<'a> Guard<'a> {
 
     pub fn add_output(&self, id: FileId) {
         self.outputs().insert(id);
+    }
+
+    pub fn check_path(&self, path: &Path) -> Result<(), Failure> {
+        platform::path_id(path).map_or(Ok(()), |id| self.check(id))
     }
 
     pub fn check(&self, id: FileId) -> Result<(), Failure> {

@@ -73,6 +73,13 @@ pub fn stdout() -> Result<FileWriter<File>, Failure> {
     stdout_file().map(FileWriter::new)
 }
 
+/// Refuses a stdout that is closed, or that would add a report to a guarded file.
+pub fn check_report(guard: Guard) -> Result<(), Failure> {
+    let rules =
+        Outputs { content: Content::Armored, if_exists: IfExists::Fail, sync: false, guard };
+    rules.check(&Destination::Stdout).map(drop)
+}
+
 fn is_storage(metadata: &Metadata) -> bool {
     metadata.is_file() || platform::is_block_device(metadata.file_type())
 }
@@ -136,6 +143,10 @@ impl<'a> Outputs<'a> {
             );
         }
         if (is_storage(target) || target.is_symlink()) && !self.may_overwrite(path)? {
+            // Skipping says that the work is done, which naming the input itself cannot mean.
+            if matches!(destination, Destination::Given(_)) {
+                self.guard.check_path(path)?;
+            }
             return Ok(None);
         }
         Ok(Some(match followed {
@@ -147,7 +158,7 @@ impl<'a> Outputs<'a> {
 
     /// For a name that is taken. `false` means skip.
     fn may_overwrite(&self, path: &Path) -> Result<bool, Failure> {
-        let guarded = || platform::path_id(path).map_or(Ok(()), |id| self.guard.check(id));
+        let guarded = || self.guard.check_path(path);
         match self.if_exists {
             IfExists::Skip => Ok(false),
             IfExists::Replace => guarded().map(|()| true),
