@@ -1,4 +1,5 @@
 use std::ffi::OsString;
+use std::fs::File;
 use std::path::PathBuf;
 
 use clap::ValueEnum;
@@ -151,13 +152,22 @@ pub fn run(mut args: Args, context: &Context) -> Result<Status, Failure> {
     let outputs = Outputs::new(&args.output, content, Guard::new(sources.paths, &plan.jobs));
 
     // What can be seen to fail should do so before a prompt, and before the seed advances.
-    for (job, destination) in plan.jobs.iter().zip(&destinations) {
-        if let (Origin::Path(path), 1) = (&job.origin, plan.jobs.len()) {
-            std::fs::metadata(path).or_cannot("open", &job.origin)?;
+    if plan.jobs.is_empty() {
+        return Ok(plan.status);
+    }
+    let check = || {
+        if let [Job { origin: origin @ Origin::Path(path), size: Some(_), .. }] = &plan.jobs[..] {
+            File::open(path).or_cannot("open", origin)?;
         }
-        if plan.jobs.len() == 1 || matches!(destination, Destination::Stdout) {
-            outputs.check(destination)?;
-        }
+        destinations
+            .iter()
+            .filter(|destination| {
+                plan.jobs.len() == 1 || matches!(destination, Destination::Stdout)
+            })
+            .try_for_each(|destination| outputs.check(destination).map(drop))
+    };
+    if let Err(failure) = check() {
+        return Ok(plan.status.max(ui::report(&failure)));
     }
     if args.writer.trust_rng {
         super::say_if_waiting_for_entropy();

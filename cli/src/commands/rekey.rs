@@ -63,10 +63,15 @@ pub fn run(args: Args, context: &Context) -> Result<Status, Failure> {
         return Err(Failure::usage("no new lock was given")
             .hint("use --new-key-file, --new-passphrase or --new-recipient"));
     }
-    let plan = Plan::new(
+    let mut plan = Plan::new(
         &InputArgs { paths: args.files, recursive: args.recursive },
         &Selection::Containers,
     )?;
+    plan.drop_missing();
+    plan.drop_repeats();
+    if plan.jobs.is_empty() {
+        return Ok(plan.status);
+    }
     let in_place_only =
         || Failure::usage("rekey changes files in place, so it cannot take standard input");
     let paths = plan.jobs.iter().map(|job| {

@@ -80,6 +80,12 @@ pub fn check_report(guard: Guard) -> Result<(), Failure> {
     rules.check(&Destination::Stdout).map(drop)
 }
 
+/// Whether the name ends in `/`, `/.` or `..`, which no file's can.
+fn is_folder_name(path: &Path) -> bool {
+    let text = path.as_os_str().as_encoded_bytes();
+    path.file_name().is_none_or(|name| !text.ends_with(name.as_encoded_bytes()))
+}
+
 fn is_storage(metadata: &Metadata) -> bool {
     metadata.is_file() || platform::is_block_device(metadata.file_type())
 }
@@ -128,7 +134,10 @@ impl<'a> Outputs<'a> {
             // A link planted in a tree must not steer the output elsewhere.
             Destination::Beside(path) | Destination::Within(path) => (path, false),
         };
+        let is_folder =
+            || Failure::io("the output is a folder").hint("name a file, or use --output-dir");
         let entry = match fs::symlink_metadata(path) {
+            Err(_) if is_folder_name(path) => return Err(is_folder()),
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 return Ok(Some(Place::File(path.clone())));
             }
@@ -138,9 +147,7 @@ impl<'a> Outputs<'a> {
             (follows_links && entry.is_symlink()).then(|| fs::metadata(path).ok()).flatten();
         let target = followed.as_ref().unwrap_or(&entry);
         if target.is_dir() {
-            return Err(
-                Failure::io("the output is a folder").hint("name a file, or use --output-dir")
-            );
+            return Err(is_folder());
         }
         if (is_storage(target) || target.is_symlink()) && !self.may_overwrite(path)? {
             // Skipping says that the work is done, which naming the input itself cannot mean.

@@ -3,6 +3,7 @@
 mod naming;
 mod walk;
 
+use std::collections::HashSet;
 use std::fmt;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
@@ -11,7 +12,7 @@ pub use naming::{Rename, assign_destinations};
 pub use walk::Selection;
 
 use crate::args::InputArgs;
-use crate::failure::{Failure, Status};
+use crate::failure::{Attempt, Failure, Status};
 use crate::producer::CommandLine;
 use crate::ui::{self, escape};
 
@@ -88,6 +89,17 @@ impl Job {
             size: metadata.filter(|metadata| metadata.is_file()).map(|metadata| metadata.len()),
         }
     }
+
+    /// Finds a missing input or a folder without opening anything, since a FIFO would block.
+    fn check(&self) -> Result<(), Failure> {
+        let (Origin::Path(path), None) = (&self.origin, self.size) else { return Ok(()) };
+        if std::fs::metadata(path).or_cannot("open", &self.origin)?.is_dir() {
+            return Err(Failure::io("it is a folder")
+                .about(&self.origin)
+                .hint("add --recursive to take the files in it"));
+        }
+        Ok(())
+    }
 }
 
 impl Plan {
@@ -117,6 +129,27 @@ impl Plan {
             }
         }
         Ok(plan)
+    }
+
+    /// Reports and drops the inputs that are not there, before an output can take their name.
+    pub fn drop_missing(&mut self) {
+        for job in std::mem::take(&mut self.jobs) {
+            match job.check() {
+                Ok(()) => self.jobs.push(job),
+                Err(failure) => self.fail(failure),
+            }
+        }
+    }
+
+    /// Keeps one job for each file, however it is named. Hard links count apart.
+    pub fn drop_repeats(&mut self) {
+        let mut seen = HashSet::new();
+        self.jobs.retain(|job| match &job.origin {
+            Origin::Path(path) => {
+                std::fs::canonicalize(path).map_or(true, |real| seen.insert(real))
+            }
+            _ => true,
+        });
     }
 
     fn fail(&mut self, failure: Failure) {

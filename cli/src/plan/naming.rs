@@ -1,7 +1,7 @@
 //! Choosing each job's output.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 
 use super::{Destination, EXTENSION, Job, Origin, Plan};
@@ -55,6 +55,21 @@ fn normalised(path: &Path) -> PathBuf {
     path.components().filter(|part| *part != Component::CurDir).collect()
 }
 
+/// When a batch resumes, the same `*` also names what the first run wrote.
+fn drop_earlier_outputs(plan: &mut Plan, output: &OutputArgs, rename: Rename) {
+    let outputs: HashSet<PathBuf> = plan
+        .jobs
+        .iter()
+        .filter_map(|job| match destination(job, output, rename) {
+            Ok(Destination::Beside(path) | Destination::Within(path)) => Some(normalised(&path)),
+            _ => None,
+        })
+        .collect();
+    plan.jobs.retain(
+        |job| !matches!(&job.origin, Origin::Path(path) if outputs.contains(&normalised(path))),
+    );
+}
+
 /// Returns one destination for each job. Jobs that can have none are reported and dropped.
 pub fn assign_destinations(
     plan: &mut Plan,
@@ -68,9 +83,14 @@ pub fn assign_destinations(
             return Err(Failure::usage("several inputs cannot share one output")
                 .hint("use --output-dir, or pipe them through tar"));
         }
+        plan.jobs[0].check()?;
         return Ok(vec![output.output.as_deref().map_or(Destination::Stdout, Destination::named)]);
     }
 
+    plan.drop_missing();
+    if output.skip_existing && matches!(rename, Rename::AddExtension) {
+        drop_earlier_outputs(plan, output, rename);
+    }
     let mut destinations = Vec::new();
     let mut owners: HashMap<PathBuf, usize> = HashMap::new();
     for job in std::mem::take(&mut plan.jobs) {
