@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use sivcrypt_format::{Encryptor, Error, Suite};
 
-use crate::args::{ContextArgs, InputArgs, LockArgs, OutputArgs, WriterArgs, environment};
+use crate::args::{
+    ContextArgs, InputArgs, LockArgs, OutputArgs, WriterArgs, default_seed_file, environment,
+};
 use crate::batch::{self, Outcome};
 use crate::credentials::{self, Locks, Sources};
 use crate::failure::{Attempt, Failure, Status};
@@ -100,11 +102,7 @@ impl Args {
             return Err(Error::DeterministicNeedsKeys.into());
         }
         if !self.deterministic {
-            self.writer.seed_file = self
-                .writer
-                .seed_file
-                .take()
-                .or(environment("SIVCRYPT_SEED_FILE").map(PathBuf::from));
+            self.writer.seed_file = self.writer.seed_file.take().or_else(default_seed_file);
         }
         let rests_on_generator = self.locks.secrets.is_empty() && self.writer.seed_file.is_none();
         self.writer.trust_rng =
@@ -130,11 +128,13 @@ impl Args {
             });
         }
         self.inputs.paths.extend(trailing.map(PathBuf::from));
+        // Deterministic mode takes no seed, but must not back it up either.
+        let seed_file = self.writer.seed_file.clone().or_else(default_seed_file);
         Plan::new(
             &self.inputs,
             &Selection::Plaintext {
                 output_dir: self.output.output_dir.as_deref(),
-                seed_file: self.writer.seed_file.as_deref(),
+                seed_file: seed_file.as_deref(),
             },
         )
     }

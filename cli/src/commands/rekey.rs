@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use sivcrypt_format::{Container, Encryptor, Input, OldSlots, SlotKind};
 
-use crate::args::{InputArgs, KeyArgs, LockArgs, NewLockArgs, WriterArgs};
+use crate::args::{InputArgs, KeyArgs, LockArgs, NewLockArgs, WriterArgs, default_seed_file};
 use crate::batch::{self, Outcome};
 use crate::credentials::{self, Keys, Locks, Sources};
 use crate::failure::{Attempt, Failure, Status};
@@ -57,7 +57,8 @@ struct Change {
     sync: bool,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Status, Failure> {
+pub fn run(mut args: Args, context: &Context) -> Result<Status, Failure> {
+    args.writer.seed_file = args.writer.seed_file.or_else(default_seed_file);
     let lock_args = LockArgs::from(args.locks);
     if lock_args.is_empty() {
         return Err(Failure::usage("no new lock was given")
@@ -82,15 +83,14 @@ pub fn run(args: Args, context: &Context) -> Result<Status, Failure> {
     let mut sources = Sources::new(false);
     let keys = Keys::read(args.keys, &mut sources, context)?;
     let locks = Locks::read(&lock_args, &args.writer, &mut sources, context)?;
-    // The old passphrase is asked for before the new one, and a wrong one spares the user that.
-    if let Some(path) = paths.first().filter(|path| lock_args.secrets.passphrase && path.is_file())
-    {
-        let file = File::open(path).or_cannot("open", &plan.jobs[0].origin);
-        let trial = file.and_then(|file| {
-            open(&file, &keys).map(drop).map_err(|failure| failure.about(&plan.jobs[0].origin))
-        });
-        if paths.len() == 1 {
-            trial?;
+    // The old credential is tried first: a wrong one spares the user a prompt, and the seed a step.
+    if (lock_args.secrets.passphrase || args.writer.seed_file.is_some()) && paths[0].is_file() {
+        let origin = &plan.jobs[0].origin;
+        let trial = File::open(paths[0])
+            .or_cannot("open", origin)
+            .and_then(|file| open(&file, &keys).map(drop).map_err(|failure| failure.about(origin)));
+        if let (Err(failure), 1) = (trial, paths.len()) {
+            return Ok(plan.status.max(ui::report(&failure)));
         }
     }
     let locks = locks.build("--new-passphrase-file or --new-passphrase-env", |builder| builder)?;
