@@ -166,7 +166,7 @@ pub struct WriterArgs {
     pub kdf_memory: u32,
 
     /// Argon2's passes over that memory
-    #[arg(long, value_name = "N", default_value_t = 3)]
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     pub kdf_passes: u32,
 }
 

@@ -112,7 +112,7 @@ impl Locks {
         let (has_x25519, has_x_wing) = (has(false), has(true));
         builder = recipients.into_iter().fold(builder, EncryptorBuilder::recipient);
         if let Some(path) = &writer.seed_file {
-            sources.claim(path)?;
+            sources.claim(path, "seed")?;
         }
         Ok(Self {
             builder,
@@ -136,7 +136,12 @@ impl Locks {
         if let Some(path) = &self.seed_file {
             builder = builder.seed(&seed_file::take(path)?);
         }
-        Ok(builder.build()?)
+        builder.build().map_err(|error| match error {
+            Error::OutOfMemory { .. } => {
+                Failure::from(error).hint("a passphrase needs less with a smaller --kdf-memory")
+            }
+            _ => error.into(),
+        })
     }
 }
 

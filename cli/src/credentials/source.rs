@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use sivcrypt_format::{CredentialError, Key, MAX_CREDENTIAL_FILE};
+use sivcrypt_format::{CredentialError, CredentialKind, Key, MAX_CREDENTIAL_FILE, Recipient};
 use zeroize::Zeroizing;
 
 use crate::failure::{Attempt, Failure};
@@ -53,13 +53,32 @@ fn is_stdin(path: &Path) -> bool {
     Origin::named(path) == Origin::Stdin || same_pipe() == Some(true)
 }
 
+/// Catches a credential that was typed where the name of its file belongs, without repeating it.
+fn refuse_credential_as_name(path: &Path, kind: &str) -> Result<(), Failure> {
+    let text = path.as_os_str().as_encoded_bytes();
+    let (what, hint) = match Key::parse(text) {
+        _ if path.exists() => return Ok(()),
+        Ok(_)
+        | Err(CredentialError::OtherKind(CredentialKind::Identity | CredentialKind::Seed)) => {
+            ("a secret", "arguments are visible to other users; keep it in a file, and name that")
+        }
+        _ if Recipient::parse_all(text).is_ok() => {
+            ("a recipient", "a recipient goes with -r/--recipient, and only encrypts")
+        }
+        Err(_) => return Ok(()),
+    };
+    Err(Failure::io(format!("there is no such {kind} file, and its name looks like {what}"))
+        .hint(hint))
+}
+
 impl Sources {
     pub fn new(stdin_is_taken: bool) -> Self {
         Self { paths: Vec::new(), stdin_is_taken }
     }
 
-    /// If a credential drained stdin, an empty input would be encrypted in the data's place.
-    pub fn claim(&mut self, path: &Path) -> Result<(), Failure> {
+    pub fn claim(&mut self, path: &Path, kind: &str) -> Result<(), Failure> {
+        refuse_credential_as_name(path, kind)?;
+        // If a credential drained stdin, an empty input would be encrypted in the data's place.
         if is_stdin(path) && std::mem::replace(&mut self.stdin_is_taken, true) {
             return Err(Failure::usage(
                 "standard input cannot carry both a credential and something else",
@@ -76,14 +95,10 @@ impl Sources {
         kind: &str,
         parse: fn(&[u8]) -> Result<T, CredentialError>,
     ) -> Result<T, Failure> {
-        self.claim(path)?;
+        self.claim(path, kind)?;
         let name = format!("{kind} file {}", escape(path));
         let file = match Origin::named(path) {
             Origin::Stdin => input::stdin()?,
-            _ if Key::parse(path.as_os_str().as_encoded_bytes()).is_ok() && !path.exists() => {
-                return Err(Failure::io(format!("a key was given where the name of a {kind} file belongs"))
-                    .hint("arguments are visible to other users; keep the key in a file, or use --key-env"));
-            }
             _ => File::open(path).or_cannot("open", &name)?,
         };
         parse(&read_limited(Stream::new(file)).or_cannot("read", &name)?)
