@@ -5,7 +5,7 @@ mod staged;
 mod writer;
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, ErrorKind, IsTerminal};
+use std::io::{self, ErrorKind, IsTerminal, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -149,6 +149,11 @@ impl<'a> Outputs<'a> {
         if target.is_dir() {
             return Err(is_folder());
         }
+        // Its reader would wait for its writer for ever.
+        #[cfg(unix)]
+        if std::os::unix::fs::FileTypeExt::is_fifo(&target.file_type()) {
+            self.guard.check_path(path)?;
+        }
         if (is_storage(target) || target.is_symlink()) && !self.may_overwrite(path)? {
             // Skipping says that the work is done, which naming the input itself cannot mean.
             if matches!(destination, Destination::Given(_)) {
@@ -193,12 +198,16 @@ impl<'a> Outputs<'a> {
         Ok(Some(metadata.len()))
     }
 
-    fn direct(&self, file: File, destination: &Destination) -> Result<Sink, Failure> {
+    fn direct(&self, mut file: File, destination: &Destination) -> Result<Sink, Failure> {
         let len = self.check_direct(&file).map_err(|failure| failure.about(destination))?;
         match len {
             None => platform::grow_pipe(&file),
             // The shell has just made this file, with a mode that is too open for a key.
             Some(0) if self.content == Content::Credential => platform::set_privacy(&file, true),
+            // A key never overwrites, even where the shell opened the file at its start.
+            Some(_) if self.content == Content::Credential => {
+                file.seek(SeekFrom::End(0)).or_cannot("write", destination)?;
+            }
             Some(_) => {}
         }
         Ok(Sink::Direct(file, len))

@@ -98,3 +98,10 @@ fn a_lost_default_key_can_be_restored() {
         .succeeds();
     home.assert_holds("lost", home.read("key"));
 }
+
+#[test]
+fn a_fifo_cannot_feed_itself() {
+    let home = Home::new();
+    home.shell("mkfifo fifo").succeeds();
+    home.run("encrypt -k key fifo -o fifo").refuses(1, SAME);
+}

@@ -80,3 +80,12 @@ fn pubkey_takes_only_identities() {
     home.run("pubkey missing").refuses(1, "missing: cannot open");
     home.run("pubkey").refuses(1, "empty");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_redirection_that_keeps_the_file_keeps_its_key() {
+    let home = Home::new();
+    let old = home.text("key");
+    home.shell("sivcrypt keygen 1<>key").succeeds();
+    assert!(home.text("key").starts_with(&(old + "SIVCRYPT-KEY-1")));
+}
