@@ -112,7 +112,9 @@ fn decrypt(
     };
     let (bytes, loss) = if part.salvage {
         let findings = unlocked.salvage(output.writer()).map_err(failed)?;
-        (findings.bytes(), super::damage(&findings, "lost, and written as zeros"))
+        // An offset from the end has verified that end, so its start is never shown.
+        let start = if let Some(Offset::FromStart(start)) = part.offset { start } else { 0 };
+        (findings.bytes(), super::damage(&findings, start, "lost, and written as zeros"))
     } else {
         (unlocked.decrypt(output.writer()).map_err(failed)?, None)
     };

@@ -49,13 +49,15 @@ fn skipped(origin: &Origin, destination: &Destination) -> Outcome {
     Outcome::noting(|| format!("{origin}: skipped, since {destination} exists"))
 }
 
-/// `verb` says what became of the ranges.
-fn damage(findings: &Findings, verb: &str) -> Option<Failure> {
+/// `start` is where in the plaintext the pass began, and `verb` says what became of the ranges.
+fn damage(findings: &Findings, start: u64, verb: &str) -> Option<Failure> {
     let lost: u64 = findings.lost().iter().map(|range| range.end - range.start).sum();
     let mut message = match findings.end_fault() {
         None if findings.is_intact() => return None,
         None => format!("the file is damaged: {lost} plaintext bytes fail to verify"),
-        Some(fault) => format!("{fault}; anything after {} bytes is unknown", findings.bytes()),
+        Some(fault) => {
+            format!("{fault}; anything after {} bytes is unknown", start + findings.bytes())
+        }
     };
     for range in findings.lost() {
         write!(message, "\n  {verb}: bytes {}-{}", range.start, range.end - 1)

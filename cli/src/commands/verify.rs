@@ -58,7 +58,7 @@ pub fn run(args: Args, context: &Context) -> Result<Status, Failure> {
         let origin = &plan.jobs[index].origin;
         let (findings, failure) = match examine(&keys, origin, threads) {
             Ok(findings) => {
-                let damage = super::damage(&findings, "damaged").map(|damage| {
+                let damage = super::damage(&findings, 0, "damaged").map(|damage| {
                     damage.about(origin).hint("`sivcrypt decrypt --salvage` recovers the rest")
                 });
                 (Some(findings), damage)

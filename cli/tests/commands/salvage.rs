@@ -78,3 +78,11 @@ fn nothing_is_written_without_a_header_that_opens() {
     home.write("data.siv", flipped(&home.read("data.siv"), &[40]));
     home.run("decrypt -k key --salvage data.siv").refuses(4, "header is damaged");
 }
+
+#[test]
+fn a_range_is_reported_in_positions_of_the_whole_file() {
+    let home = Home::with_container(LEN);
+    home.write("cut.siv", &home.read("data.siv")[..HEADER + 2 * SEALED]);
+    let run = home.run("decrypt -k key --salvage --offset 100000 -c cut.siv");
+    run.fails(4, "after 131072 bytes").printed(&pattern(2 * SEGMENT)[100_000..]);
+}
