@@ -15,6 +15,7 @@ pub(super) struct AesNi<const AVX: bool>(());
 
 aes_kernel!(AesNi<false>, "aesni", "ssse3,aes,pclmulqdq");
 aes_kernel!(AesNi<true>, "avx", "avx,aes,pclmulqdq");
+pinned!(Narrow, xmm_reg, "sse2");
 
 pub(super) fn detect(backend: Backend) -> Option<&'static dyn AesKernel> {
     if backend.has(feature::AES | feature::AVX) {
@@ -86,6 +87,7 @@ where
         fn swap_halves(self, vector: Narrow) -> Narrow { _mm_shuffle_epi32::<0x4e>(vector) }
         fn multiply_low(self, a: Narrow, b: Narrow) -> Narrow { _mm_clmulepi64_si128::<0x00>(a, b) }
         fn multiply_high(self, a: Narrow, b: Narrow) -> Narrow { _mm_clmulepi64_si128::<0x11>(a, b) }
+        fn pin(self, vector: Narrow) -> Narrow { pinned(vector) }
         fn aes_round(self, state: Narrow, key: Narrow) -> Narrow { _mm_aesenc_si128(state, key) }
         fn aes_last(self, state: Narrow, _late_key: Narrow, key: Narrow) -> Narrow {
             _mm_aesenclast_si128(state, key)

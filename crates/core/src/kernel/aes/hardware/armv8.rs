@@ -12,6 +12,7 @@ pub(super) type Narrow = uint8x16_t;
 pub(super) struct Single(());
 
 aes_kernel!(Single, "armv8", "neon,aes");
+pinned!(Narrow, vreg, "neon");
 
 pub(super) fn detect(backend: Backend) -> Option<&'static dyn AesKernel> {
     backend.has(feature::AES).then_some(&Single(()))
@@ -67,6 +68,7 @@ impl Lanes for Single {
         fn multiply_high(self, a: Narrow, b: Narrow) -> Narrow {
             vreinterpretq_u8_p128(vmull_high_p64(vreinterpretq_p64_u8(a), vreinterpretq_p64_u8(b)))
         }
+        fn pin(self, vector: Narrow) -> Narrow { pinned(vector) }
         fn aes_round(self, state: Narrow, key: Narrow) -> Narrow { vaesmcq_u8(vaeseq_u8(state, key)) }
         fn aes_last(self, state: Narrow, late_key: Narrow, key: Narrow) -> Narrow {
             veorq_u8(vaeseq_u8(state, late_key), key)

@@ -10,6 +10,7 @@ use crate::backend::feature;
 struct Avx2(());
 
 aes_kernel!(Avx2, "avx2", "avx2,aes,pclmulqdq,vaes,vpclmulqdq");
+pinned!(__m256i, ymm_reg, "avx");
 
 pub(super) fn detect(backend: Backend) -> Option<&'static dyn AesKernel> {
     backend.has(feature::AES | feature::AVX2 | feature::WIDE_AES).then_some(&Avx2(()))
@@ -43,6 +44,7 @@ impl Lanes for Avx2 {
         fn multiply_high(self, a: __m256i, b: __m256i) -> __m256i {
             _mm256_clmulepi64_epi128::<0x11>(a, b)
         }
+        fn pin(self, vector: __m256i) -> __m256i { pinned(vector) }
         fn aes_round(self, state: __m256i, key: __m256i) -> __m256i {
             _mm256_aesenc_epi128(state, key)
         }

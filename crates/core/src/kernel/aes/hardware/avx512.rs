@@ -10,6 +10,7 @@ use crate::backend::feature;
 struct Avx512(());
 
 aes_kernel!(Avx512, "avx512", "avx512f,avx512bw,avx512vl,aes,pclmulqdq,vaes,vpclmulqdq");
+pinned!(__m512i, zmm_reg, "avx512f");
 
 pub(super) fn detect(backend: Backend) -> Option<&'static dyn AesKernel> {
     backend.has(feature::AES | feature::AVX512 | feature::WIDE_AES).then_some(&Avx512(()))
@@ -57,6 +58,7 @@ impl Lanes for Avx512 {
         fn multiply_high(self, a: __m512i, b: __m512i) -> __m512i {
             _mm512_clmulepi64_epi128::<0x11>(a, b)
         }
+        fn pin(self, vector: __m512i) -> __m512i { pinned(vector) }
         fn aes_round(self, state: __m512i, key: __m512i) -> __m512i {
             _mm512_aesenc_epi128(state, key)
         }

@@ -60,6 +60,11 @@ impl<L: Lanes> Product<L> {
         }
     }
 
+    #[inline(always)]
+    pub fn pin(self, isa: L) -> Self {
+        Self { low: isa.pin(self.low), middle: isa.pin(self.middle), high: isa.pin(self.high) }
+    }
+
     /// Montgomery reduction, 64 bits at a time. It divides by `x^128`, as `dot` requires.
     #[inline(always)]
     pub fn reduce(self, isa: L) -> L::Vector {
@@ -161,6 +166,9 @@ impl<'a, L: Lanes, const BIG: bool> Strides<'a, L, BIG> {
         unroll!(index in [0, 1, 2, 3, 4, 5, 6, 7] {
             powers[index] = Factor::new(isa, isa.splat(hasher.key.power(L::BLOCKS * (REGISTERS - index))));
         });
+        // Keeps the table in memory of its own, and the frame aligned for it. Left to itself the
+        // compiler spills these vectors across cache lines, which can halve the speed.
+        core::hint::black_box(&mut powers);
         Self { isa, key: hasher.key, powers, state: isa.widen(isa.single().enter(hasher.state)) }
     }
 

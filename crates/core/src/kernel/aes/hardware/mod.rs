@@ -77,6 +77,19 @@ macro_rules! entries {
     )*};
 }
 
+/// Defines `pinned`, an empty piece of assembly that the compiler may not move past another.
+macro_rules! pinned {
+    ($vector:ty, $register:ident, $feature:literal) => {
+        #[target_feature(enable = $feature)]
+        #[inline]
+        fn pinned(mut vector: $vector) -> $vector {
+            // SAFETY: it has no instructions.
+            unsafe { core::arch::asm!("/* {} */", inout($register) vector, options(nomem, nostack, preserves_flags)) };
+            vector
+        }
+    };
+}
+
 mod counter;
 mod hash;
 mod keys;
@@ -142,6 +155,8 @@ trait Lanes: Copy + AesKernel {
     /// The carry-less product of the low halves.
     fn multiply_low(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     fn multiply_high(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// Gives the vector back, but has it computed by this point. See `stitch`.
+    fn pin(self, vector: Self::Vector) -> Self::Vector;
     fn aes_round(self, state: Self::Vector, key: Self::Vector) -> Self::Vector;
     /// `late_key` is the last key but one, which only a lagging instruction has yet to add.
     fn aes_last(

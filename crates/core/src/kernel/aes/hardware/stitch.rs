@@ -20,10 +20,15 @@ fn stride<L: Lanes, const BIG: bool>(
     let mut product = Product::zero(isa);
     unroll!(index in [0, 1, 2, 3, 4, 5, 6, 7] {
         counter::round(isa, key, index + 1, &mut states);
-        product = product.plus(isa, hash.term(hashed, index));
+        if index % 2 == 1 {
+            for state in &mut states {
+                *state = isa.pin(*state);
+            }
+            product = product.plus(isa, hash.term(hashed, (index + 2) % 8)).plus(isa, hash.term(hashed, (index + 1) % 8)).pin(isa);
+        }
     });
     counter::round(isa, key, 9, &mut states);
-    hash.state = product.reduce(isa);
+    hash.state = isa.pin(product.reduce(isa));
     counter::finish(isa, key, &mut states);
     states
 }
