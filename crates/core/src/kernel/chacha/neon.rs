@@ -28,7 +28,7 @@ impl Words for Neon {
             match bits {
                 16 => vreinterpretq_u32_u16(vrev32q_u16(vreinterpretq_u16_u32(x))),
                 8 => {
-                    let order = vreinterpretq_u8_p128(0x0e0d_0c0f_0a09_080b_0605_0407_0201_0003);
+                    let order = vcombine_u8(vcreate_u8(0x0605_0407_0201_0003), vcreate_u8(0x0e0d_0c0f_0a09_080b));
                     vreinterpretq_u32_u8(vqtbl1q_u8(vreinterpretq_u8_u32(x), order))
                 }
                 12 => vsriq_n_u32::<20>(vshlq_n_u32::<12>(x), x),

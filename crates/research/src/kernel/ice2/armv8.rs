@@ -26,14 +26,12 @@ impl Lanes for Armv8 {
         fn broadcast(self, block: &Block) -> uint8x16_t { vld1q_u8(block.as_ptr()) }
         fn xor(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t { veorq_u8(a, b) }
         fn swap_halves(self, x: uint8x16_t) -> uint8x16_t { vextq_u8::<8>(x, x) }
-        fn multiply_high(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t {
-            vreinterpretq_u8_p128(vmull_high_p64(vreinterpretq_p64_u8(a), vreinterpretq_p64_u8(b)))
-        }
+        fn multiply_high(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t { multiply_high(a, b) }
         fn aes_round(self, x: uint8x16_t, key: uint8x16_t) -> uint8x16_t {
-            veorq_u8(vaesmcq_u8(vaeseq_u8(x, vdupq_n_u8(0))), key)
+            veorq_u8(keyless_round(x, true), key)
         }
         fn aes_last(self, x: uint8x16_t, key: uint8x16_t) -> uint8x16_t {
-            veorq_u8(vaeseq_u8(x, vdupq_n_u8(0)), key)
+            veorq_u8(keyless_round(x, false), key)
         }
         fn rotated_last_word(self, key: uint8x16_t) -> uint8x16_t {
             vqtbl1q_u8(key, vreinterpretq_u8_u32(vdupq_n_u32(0x0c0f_0e0d)))
@@ -43,4 +41,19 @@ impl Lanes for Armv8 {
             veorq_u8(sums, vextq_u8::<8>(vdupq_n_u8(0), sums))
         }
     }
+}
+
+// These intrinsics inline only into a function that names their feature itself.
+
+#[target_feature(enable = "aes")]
+#[inline]
+fn multiply_high(a: uint8x16_t, b: uint8x16_t) -> uint8x16_t {
+    vreinterpretq_u8_p128(vmull_high_p64(vreinterpretq_p64_u8(a), vreinterpretq_p64_u8(b)))
+}
+
+#[target_feature(enable = "aes")]
+#[inline]
+fn keyless_round(x: uint8x16_t, mixes_columns: bool) -> uint8x16_t {
+    let substituted = vaeseq_u8(x, vdupq_n_u8(0));
+    if mixes_columns { vaesmcq_u8(substituted) } else { substituted }
 }

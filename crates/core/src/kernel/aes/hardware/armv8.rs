@@ -20,8 +20,8 @@ pub(super) fn detect(backend: Backend) -> Option<&'static dyn AesKernel> {
 
 impl Single {
     intrinsics! {
-        pub fn enter(self, value: u128) -> Narrow { vreinterpretq_u8_p128(value) }
-        pub fn leave(self, block: Narrow) -> u128 { vreinterpretq_p128_u8(block) }
+        pub fn enter(self, value: u128) -> Narrow { core::mem::transmute::<u128, Narrow>(value) }
+        pub fn leave(self, block: Narrow) -> u128 { core::mem::transmute::<Narrow, u128>(block) }
         pub fn low_halves(self, first: Narrow, second: Narrow) -> Narrow {
             vcombine_u8(vget_low_u8(first), vget_low_u8(second))
         }
@@ -37,7 +37,7 @@ impl Single {
             let sums = veorq_u8(older, vextq_u8::<12>(self.zero(), older));
             let sums = veorq_u8(sums, vextq_u8::<8>(self.zero(), sums));
             let constant = vreinterpretq_u8_u32(vdupq_n_u32(constant));
-            veorq_u8(vaeseq_u8(word, self.zero()), veorq_u8(sums, constant))
+            veorq_u8(substitute(word, self.zero()), veorq_u8(sums, constant))
         }
     }
 }
@@ -61,17 +61,39 @@ impl Lanes for Single {
         }
         fn reverse_bytes(self, vector: Narrow) -> Narrow { self.swap_halves(vrev64q_u8(vector)) }
         fn swap_halves(self, vector: Narrow) -> Narrow { vextq_u8::<8>(vector, vector) }
-        fn multiply_low(self, a: Narrow, b: Narrow) -> Narrow {
-            let (a, b) = (vreinterpretq_p64_u8(a), vreinterpretq_p64_u8(b));
-            vreinterpretq_u8_p128(vmull_p64(vgetq_lane_p64::<0>(a), vgetq_lane_p64::<0>(b)))
-        }
-        fn multiply_high(self, a: Narrow, b: Narrow) -> Narrow {
-            vreinterpretq_u8_p128(vmull_high_p64(vreinterpretq_p64_u8(a), vreinterpretq_p64_u8(b)))
-        }
+        fn multiply_low(self, a: Narrow, b: Narrow) -> Narrow { multiply_low(a, b) }
+        fn multiply_high(self, a: Narrow, b: Narrow) -> Narrow { multiply_high(a, b) }
         fn pin(self, vector: Narrow) -> Narrow { pinned(vector) }
-        fn aes_round(self, state: Narrow, key: Narrow) -> Narrow { vaesmcq_u8(vaeseq_u8(state, key)) }
+        fn aes_round(self, state: Narrow, key: Narrow) -> Narrow { round(state, key) }
         fn aes_last(self, state: Narrow, late_key: Narrow, key: Narrow) -> Narrow {
-            veorq_u8(vaeseq_u8(state, late_key), key)
+            veorq_u8(substitute(state, late_key), key)
         }
     }
+}
+
+// These intrinsics inline only into a function that names their feature itself.
+
+#[target_feature(enable = "aes")]
+#[inline]
+fn substitute(state: Narrow, key: Narrow) -> Narrow {
+    vaeseq_u8(state, key)
+}
+
+#[target_feature(enable = "aes")]
+#[inline]
+fn round(state: Narrow, key: Narrow) -> Narrow {
+    vaesmcq_u8(vaeseq_u8(state, key))
+}
+
+#[target_feature(enable = "aes")]
+#[inline]
+fn multiply_low(a: Narrow, b: Narrow) -> Narrow {
+    let (a, b) = (vreinterpretq_p64_u8(a), vreinterpretq_p64_u8(b));
+    vreinterpretq_u8_p128(vmull_p64(vgetq_lane_p64::<0>(a), vgetq_lane_p64::<0>(b)))
+}
+
+#[target_feature(enable = "aes")]
+#[inline]
+fn multiply_high(a: Narrow, b: Narrow) -> Narrow {
+    vreinterpretq_u8_p128(vmull_high_p64(vreinterpretq_p64_u8(a), vreinterpretq_p64_u8(b)))
 }

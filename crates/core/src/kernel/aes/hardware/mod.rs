@@ -82,6 +82,7 @@ macro_rules! pinned {
     ($vector:ty, $register:ident, $feature:literal) => {
         #[target_feature(enable = $feature)]
         #[inline]
+        #[allow(asm_sub_register, reason = "the register is named only in a comment")]
         fn pinned(mut vector: $vector) -> $vector {
             // SAFETY: it has no instructions.
             unsafe { core::arch::asm!("/* {} */", inout($register) vector, options(nomem, nostack, preserves_flags)) };
