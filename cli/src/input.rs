@@ -168,7 +168,10 @@ impl Read for Stream {
         if !platform::wait_until_ready(&self.0, Standard::Input) {
             return Err(ErrorKind::Interrupted.into());
         }
-        match self.0.read_vectored(buffers) {
+        let result = self.0.read_vectored(buffers);
+        // Ctrl-C ends the program that feeds us too, which must not pass for the end of the input.
+        platform::yield_to_fatal_signal();
+        match result {
             Err(error) if error.kind() == ErrorKind::WouldBlock => {
                 Err(ErrorKind::Interrupted.into())
             }

@@ -42,6 +42,7 @@ impl Staged {
 
     /// Takes the name if it is free, and else fails with `AlreadyExists`.
     pub fn publish_new(&mut self, sync: bool) -> io::Result<()> {
+        platform::yield_to_fatal_signal();
         match &self.temporary {
             None => platform::give_name(&self.file, &self.path)?,
             Some(temporary) => rename_unless_taken(temporary.path(), &self.path)?,
@@ -63,6 +64,7 @@ impl Staged {
                 .1
             }
         };
+        platform::yield_to_fatal_signal();
         fs::rename(temporary.path(), &self.path)?;
         self.sync_name(sync)
     }

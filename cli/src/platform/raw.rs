@@ -35,6 +35,20 @@ pub fn is_ignored(signal: c_int) -> bool {
     }
 }
 
+/// Sets `caught` from within the signal's handler. A job outside the foreground must from then on
+/// not be stopped for touching the terminal, or it would never end.
+pub fn note_fatal_signal(signal: c_int, caught: &'static AtomicBool) -> std::io::Result<()> {
+    // SAFETY: an atomic store and `signal` are safe in a signal handler.
+    unsafe {
+        signal_hook::low_level::register(signal, || {
+            caught.store(true, Ordering::SeqCst);
+            libc::signal(libc::SIGTTIN, libc::SIG_IGN);
+            libc::signal(libc::SIGTTOU, libc::SIG_IGN);
+        })
+    }
+    .map(drop)
+}
+
 /// Unlike ignoring a signal, this is not inherited by a producer.
 extern "C" fn do_nothing(_: c_int) {}
 

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use rustix::termios::{LocalModes, OptionalActions, Termios, tcgetattr, tcsetattr};
+use rustix::termios::{LocalModes, OptionalActions, Termios, tcgetattr, tcgetpgrp, tcsetattr};
 use zeroize::Zeroizing;
 
 /// The kernel silently drops what does not fit its line buffer, so a full line is refused.
@@ -34,9 +34,11 @@ pub(super) fn restore_echo() -> impl Sized {
     prompt
 }
 
-/// The shell turns echo on while a job is stopped.
+/// The shell turns echo on while a job is stopped. In the background, the terminal is not ours.
 pub(super) fn hide_again() {
-    if let Some(Prompt { terminal, hidden, .. }) = &*prompt() {
+    if let Some(Prompt { terminal, hidden, .. }) = &*prompt()
+        && tcgetpgrp(terminal) == Ok(rustix::process::getpgrp())
+    {
         let _ = tcsetattr(terminal, OptionalActions::Now, hidden);
     }
 }
@@ -57,6 +59,7 @@ pub fn ask_hidden(question: &str) -> io::Result<Option<Zeroizing<Vec<u8>>>> {
         *prompt = Some(Prompt { terminal: copy, normal, hidden });
     }
     let line = terminal.write_all(question.as_bytes()).and_then(|()| read_line(&mut terminal));
+    super::yield_to_fatal_signal();
     if let Some(Prompt { normal, .. }) = prompt().take() {
         tcsetattr(&terminal, OptionalActions::Now, &normal)?;
     }

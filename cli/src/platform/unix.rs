@@ -6,6 +6,7 @@ use std::os::fd::AsFd;
 use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt, PermissionsExt};
 use std::path::Path;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::fs::{Mode, StatVfsMountFlags};
@@ -15,6 +16,7 @@ use signal_hook::consts::*;
 use super::{FileId, Standard, raw, terminal};
 
 static UMASK: OnceLock<Mode> = OnceLock::new();
+static IS_ENDING: AtomicBool = AtomicBool::new(false);
 
 /// Runs first, while there is one thread.
 pub fn prepare_process() {
@@ -46,11 +48,22 @@ pub fn on_fatal_signal<T: 'static>(clean_up: fn() -> T) -> io::Result<()> {
         }
     })?;
     // Only now: with no thread to act on them, caught signals would be lost.
-    let fatal = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU];
-    fatal
-        .into_iter()
-        .filter(|&signal| !raw::is_ignored(signal))
-        .try_for_each(|signal| handle.add_signal(signal))
+    let fatal = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2];
+    let timers = [SIGALRM, SIGVTALRM, SIGPROF, SIGXCPU];
+    fatal.into_iter().chain(timers).filter(|&signal| !raw::is_ignored(signal)).try_for_each(
+        |signal| {
+            handle.add_signal(signal)?;
+            raw::note_fatal_signal(signal, &IS_ENDING)
+        },
+    )
+}
+
+/// Never returns once a fatal signal has been caught, so that the work cannot outrun the thread
+/// that ends the process. The caller must hold no lock that the clean-up takes.
+pub fn yield_to_fatal_signal() {
+    while IS_ENDING.load(Ordering::SeqCst) {
+        std::thread::park();
+    }
 }
 
 /// Stdin or stdout without the standard library's buffer, or `None` if it was closed.

@@ -5,6 +5,7 @@ use std::io;
 use std::os::windows::fs::OpenOptionsExt;
 use std::os::windows::io::{AsHandle, AsRawHandle};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use zeroize::Zeroizing;
 
@@ -14,16 +15,26 @@ use crate::failure::Status;
 /// `FILE_FLAG_BACKUP_SEMANTICS`, without which a folder cannot be opened.
 const ALSO_FOLDERS: u32 = 0x0200_0000;
 
+static IS_ENDING: AtomicBool = AtomicBool::new(false);
+
 /// Windows writes no dump of a process's memory unless an administrator asks for one.
 pub fn prepare_process() {}
 
 /// Calls `clean_up` when Ctrl-C is about to end the process. Its result is held until the end.
 pub fn on_fatal_signal<T: 'static>(clean_up: fn() -> T) -> io::Result<()> {
     let end = move || {
+        IS_ENDING.store(true, Ordering::SeqCst);
         let _held = clean_up();
         std::process::exit(Status::Io as i32);
     };
     ctrlc::set_handler(end).map_err(io::Error::other)
+}
+
+/// Never returns once Ctrl-C has been caught. The caller must hold no lock that the clean-up takes.
+pub fn yield_to_fatal_signal() {
+    while IS_ENDING.load(Ordering::SeqCst) {
+        std::thread::park();
+    }
 }
 
 /// One line, or `None` if there is no console.
