@@ -4,7 +4,9 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use rustix::termios::{LocalModes, OptionalActions, Termios, tcgetattr, tcgetpgrp, tcsetattr};
+use rustix::termios::{
+    InputModes, LocalModes, OptionalActions, Termios, tcgetattr, tcgetpgrp, tcsetattr,
+};
 use zeroize::Zeroizing;
 
 /// The kernel silently drops what does not fit its line buffer, so a full line is refused.
@@ -52,7 +54,9 @@ pub fn ask_hidden(question: &str) -> io::Result<Option<Zeroizing<Vec<u8>>>> {
     let normal = tcgetattr(&terminal)?;
     let mut hidden = normal.clone();
     hidden.local_modes.remove(LocalModes::ECHO | LocalModes::ECHONL);
-    hidden.local_modes.insert(LocalModes::ICANON);
+    // Enter and Ctrl-C must work even if another program left the terminal raw.
+    hidden.local_modes.insert(LocalModes::ICANON | LocalModes::ISIG);
+    hidden.input_modes.insert(InputModes::ICRNL);
     {
         let (mut prompt, copy) = (prompt(), terminal.try_clone()?);
         tcsetattr(&terminal, OptionalActions::Now, &hidden)?;

@@ -6,6 +6,7 @@ use std::os::windows::fs::OpenOptionsExt;
 use std::os::windows::io::{AsHandle, AsRawHandle};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use zeroize::Zeroizing;
 
@@ -17,6 +18,13 @@ const ALSO_FOLDERS: u32 = 0x0200_0000;
 
 static IS_ENDING: AtomicBool = AtomicBool::new(false);
 
+/// The console and its normal mode, while a prompt has echo off.
+static PROMPT: Mutex<Option<(File, u32)>> = Mutex::new(None);
+
+fn prompt() -> MutexGuard<'static, Option<(File, u32)>> {
+    PROMPT.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 /// Windows writes no dump of a process's memory unless an administrator asks for one.
 pub fn prepare_process() {}
 
@@ -24,7 +32,10 @@ pub fn prepare_process() {}
 pub fn on_fatal_signal<T: 'static>(clean_up: fn() -> T) -> io::Result<()> {
     let end = move || {
         IS_ENDING.store(true, Ordering::SeqCst);
-        let _held = clean_up();
+        let (_held, prompt) = (clean_up(), prompt());
+        if let Some((console, normal)) = &*prompt {
+            let _ = winapi_util::console::set_mode(console, *normal);
+        }
         std::process::exit(Status::Io as i32);
     };
     ctrlc::set_handler(end).map_err(io::Error::other)
@@ -39,10 +50,16 @@ pub fn yield_to_fatal_signal() {
 
 /// One line, or `None` if there is no console.
 pub fn ask_hidden(question: &str) -> io::Result<Option<Zeroizing<Vec<u8>>>> {
-    if File::open("CONIN$").is_err() {
+    let Ok(console) = File::options().read(true).write(true).open("CONIN$") else {
         return Ok(None);
-    }
-    Ok(Some(Zeroizing::new(rpassword::prompt_password(question)?.into_bytes())))
+    };
+    // rpassword restores the mode only if it returns, which Ctrl-C prevents.
+    let normal = winapi_util::console::mode(&console)?;
+    crate::cleanup::arm();
+    *prompt() = Some((console, normal));
+    let line = rpassword::prompt_password(question);
+    *prompt() = None;
+    Ok(Some(Zeroizing::new(line?.into_bytes())))
 }
 
 /// Stdin or stdout without the standard library's buffer, or `None` if there is none.
