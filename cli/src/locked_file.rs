@@ -49,7 +49,9 @@ impl LockedFile {
     pub fn replace_with(&self, mut staged: Staged, sync: bool) -> io::Result<()> {
         platform::copy_access(&self.metadata, &staged.file)?;
         if sync {
-            staged.file.sync_all()?;
+            platform::sync_file(&staged.file)?;
+        } else {
+            platform::check_delayed_writes(&staged.file)?;
         }
         let now = self.file.metadata()?;
         let untouched = (now.len(), now.modified().ok())

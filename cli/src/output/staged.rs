@@ -75,18 +75,21 @@ impl Staged {
 }
 
 fn rename_unless_taken(from: &Path, to: &Path) -> io::Result<()> {
+    // Looks first: on Windows, a failed attempt below leaves the file marked as temporary.
+    match fs::symlink_metadata(to) {
+        Err(error) if error.kind() == ErrorKind::NotFound => {}
+        Err(error) => return Err(error),
+        Ok(_) => return Err(ErrorKind::AlreadyExists.into()),
+    }
     let mut source = tempfile::TempPath::try_from_path(from)?;
     source.disable_cleanup(true);
+    platform::yield_to_fatal_signal();
     match source.persist_noclobber(to).map_err(io::Error::from) {
-        // With neither an exclusive rename nor hard links, looking first is all there is.
+        // With neither an exclusive rename nor hard links, having looked is all there is.
         Err(error)
-            if matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::PermissionDenied) =>
+            if platform::is_unsupported(&error) || error.kind() == ErrorKind::PermissionDenied =>
         {
-            match fs::symlink_metadata(to) {
-                Err(error) if error.kind() == ErrorKind::NotFound => fs::rename(from, to),
-                Err(error) => Err(error),
-                Ok(_) => Err(ErrorKind::AlreadyExists.into()),
-            }
+            fs::rename(from, to)
         }
         result => result,
     }

@@ -62,6 +62,10 @@ impl<F: Borrow<File>> Write for FileWriter<F> {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+        match self.write_back {
+            // The sync that follows reports the same errors.
+            Some(_) => Ok(()),
+            None => platform::check_delayed_writes(self.file.borrow()),
+        }
     }
 }

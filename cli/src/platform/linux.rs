@@ -47,7 +47,14 @@ pub fn write_back(file: &File, fresh: Range<u64>, old: Option<Range<u64>>) -> io
         Err(error)
             if matches!(
                 error.raw_os_error(),
-                Some(libc::ENOSYS | libc::EINVAL | libc::ESPIPE | libc::EINTR | libc::EPERM)
+                Some(
+                    libc::ENOSYS
+                        | libc::EOPNOTSUPP
+                        | libc::EINVAL
+                        | libc::ESPIPE
+                        | libc::EINTR
+                        | libc::EPERM
+                )
             ) =>
         {
             Ok(())

@@ -83,6 +83,14 @@ pub fn share_one_heap() {
     }
 }
 
+/// Dropping a file would hide the error.
+pub fn close(file: std::fs::File) -> std::io::Result<()> {
+    use std::os::fd::IntoRawFd;
+    // SAFETY: the descriptor is ours, and is not used again.
+    let result = unsafe { libc::close(file.into_raw_fd()) };
+    if result == 0 { Ok(()) } else { Err(std::io::Error::last_os_error()) }
+}
+
 #[cfg(target_os = "linux")]
 pub fn sync_file_range(
     file: &std::fs::File,

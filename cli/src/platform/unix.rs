@@ -135,14 +135,42 @@ pub fn create_folder(path: &Path, private: bool) -> io::Result<()> {
     DirBuilder::new().mode(if private { 0o700 } else { 0o777 }).create(path)
 }
 
+/// Whether the file system lacks an operation. On macOS, these are three different numbers.
+pub fn is_unsupported(error: &io::Error) -> bool {
+    error
+        .raw_os_error()
+        .is_some_and(|code| [libc::ENOSYS, libc::ENOTSUP, libc::EOPNOTSUPP].contains(&code))
+}
+
+/// Makes a file's contents durable.
+pub fn sync_file(file: &File) -> io::Result<()> {
+    match file.sync_all() {
+        // That was F_FULLFSYNC, which network shares and some drivers refuse.
+        Err(error)
+            if cfg!(target_vendor = "apple")
+                && (is_unsupported(&error)
+                    || matches!(error.raw_os_error(), Some(libc::EINVAL | libc::ENOTTY))) =>
+        {
+            Ok(rustix::io::retry_on_intr(|| rustix::fs::fsync(file))?)
+        }
+        result => result,
+    }
+}
+
+/// For a file that is not going to be synced. NFS and FUSE may report a failed write only at a close.
+pub fn check_delayed_writes(file: &File) -> io::Result<()> {
+    match raw::close(file.try_clone()?) {
+        Err(error) if error.kind() == ErrorKind::Interrupted => Ok(()),
+        result => result,
+    }
+}
+
 /// Makes a folder's entries durable. `inside` is any open file in it.
 pub fn sync_folder(folder: &Path, inside: &File) -> io::Result<()> {
     let _ = inside;
-    match File::open(folder).and_then(|folder| folder.sync_all()) {
+    match File::open(folder).and_then(|folder| sync_file(&folder)) {
         // The file system has no such operation.
-        Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => {
-            Ok(())
-        }
+        Err(error) if error.kind() == ErrorKind::InvalidInput || is_unsupported(&error) => Ok(()),
         // A drop box can be written, but not opened.
         #[cfg(target_os = "linux")]
         Err(error) if error.kind() == ErrorKind::PermissionDenied => {

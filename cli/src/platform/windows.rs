@@ -114,6 +114,19 @@ pub fn create_folder(path: &Path, _private: bool) -> io::Result<()> {
     fs::create_dir(path)
 }
 
+pub fn is_unsupported(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::Unsupported
+}
+
+pub fn sync_file(file: &File) -> io::Result<()> {
+    file.sync_all()
+}
+
+/// Closing a handle reports nothing about writes.
+pub fn check_delayed_writes(_file: &File) -> io::Result<()> {
+    Ok(())
+}
+
 /// Flushing a file after its rename commits the rename too.
 pub fn sync_folder(_folder: &Path, inside: &File) -> io::Result<()> {
     inside.sync_all()
