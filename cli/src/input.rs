@@ -114,18 +114,13 @@ impl Positioned {
             (SECTOR - offset % SECTOR).min((self.start + self.size()?).saturating_sub(offset));
         let len = buffer.len().min(len as usize);
         match self.file.read_at(&mut [IoSliceMut::new(&mut buffer[..len])], offset) {
-            Err(error) if is_bad_medium(&error) => {
+            Err(error) if platform::is_bad_medium(&error) => {
                 buffer[..len].fill(0);
                 Ok(len)
             }
             result => result,
         }
     }
-}
-
-/// EIO on Unix, and a CRC error on Windows.
-fn is_bad_medium(error: &io::Error) -> bool {
-    error.raw_os_error() == Some(if cfg!(windows) { 23 } else { 5 })
 }
 
 impl ReadAt for Positioned {
@@ -135,7 +130,7 @@ impl ReadAt for Positioned {
 
     fn read_at(&self, buffers: &mut [IoSliceMut<'_>], offset: u64) -> io::Result<usize> {
         match self.file.read_at(buffers, self.start + offset) {
-            Err(error) if self.reading == Reading::Salvage && is_bad_medium(&error) => {
+            Err(error) if self.reading == Reading::Salvage && platform::is_bad_medium(&error) => {
                 self.read_sector(buffers, self.start + offset)
             }
             result => result,

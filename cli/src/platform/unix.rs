@@ -142,6 +142,15 @@ pub fn is_unsupported(error: &io::Error) -> bool {
         .is_some_and(|code| [libc::ENOSYS, libc::ENOTSUP, libc::EOPNOTSUPP].contains(&code))
 }
 
+/// Linux has errors of its own for a medium error, a failed integrity check and a bad checksum.
+pub fn is_bad_medium(error: &io::Error) -> bool {
+    match error.raw_os_error() {
+        #[cfg(target_os = "linux")]
+        Some(libc::ENODATA | libc::EILSEQ | libc::EBADMSG) => true,
+        code => code == Some(libc::EIO),
+    }
+}
+
 /// Makes a file's contents durable.
 pub fn sync_file(file: &File) -> io::Result<()> {
     match file.sync_all() {

@@ -118,6 +118,11 @@ pub fn is_unsupported(error: &io::Error) -> bool {
     error.kind() == io::ErrorKind::Unsupported
 }
 
+/// `ERROR_CRC`, `ERROR_SECTOR_NOT_FOUND`, `ERROR_READ_FAULT` or `ERROR_IO_DEVICE`.
+pub fn is_bad_medium(error: &io::Error) -> bool {
+    matches!(error.raw_os_error(), Some(23 | 27 | 30 | 1117))
+}
+
 pub fn sync_file(file: &File) -> io::Result<()> {
     file.sync_all()
 }
