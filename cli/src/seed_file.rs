@@ -52,10 +52,19 @@ pub fn take(path: &Path) -> Result<Seed, Failure> {
         Err(error) if error.kind() == io::ErrorKind::ReadOnlyFilesystem => {
             unadvanced(seed, "it is on read-only storage")
         }
-        result => result
-            .or_cannot("advance the seed", &name)
-            .map(|()| seed)
-            .map_err(|failure| failure.hint("the seed's folder must be writable")),
+        Err(error) => {
+            let failure = Failure::cannot("advance the seed", &error).about(&name);
+            Err(match error.kind() {
+                io::ErrorKind::PermissionDenied => {
+                    failure.hint("the seed's folder must be writable")
+                }
+                io::ErrorKind::ResourceBusy => {
+                    failure.hint("in a container, mount its folder and not the file alone")
+                }
+                _ => failure,
+            })
+        }
+        Ok(()) => Ok(seed),
     }
 }
 
