@@ -1,7 +1,7 @@
 //! One bar for the whole run, which appears only once the work proves long.
 
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
@@ -11,8 +11,11 @@ const PATIENCE: Duration = Duration::from_millis(300);
 struct Progress {
     total: Option<u64>,
     done: AtomicU64,
-    started: OnceLock<Instant>,
-    bar: OnceLock<ProgressBar>,
+    /// Hidden at first, but counting, so that the first rate shown is a true one.
+    bar: OnceLock<(ProgressBar, Instant)>,
+    is_shown: AtomicBool,
+    /// Held while something else uses the terminal, so that the bar cannot appear over a prompt.
+    screen: Mutex<()>,
 }
 
 static PROGRESS: OnceLock<Progress> = OnceLock::new();
@@ -23,8 +26,9 @@ pub fn start(total: Option<u64>) {
         PROGRESS.get_or_init(|| Progress {
             total,
             done: AtomicU64::new(0),
-            started: OnceLock::new(),
             bar: OnceLock::new(),
+            is_shown: AtomicBool::new(false),
+            screen: Mutex::new(()),
         });
     }
 }
@@ -33,12 +37,21 @@ pub fn advance(bytes: usize) {
     let Some(progress) = PROGRESS.get() else { return };
     let done = progress.done.fetch_add(bytes as u64, Ordering::Relaxed) + bytes as u64;
     // The clock starts after the header, so that a prompt does not count as work.
-    if done > 4096 && progress.started.get_or_init(Instant::now).elapsed() > PATIENCE {
-        progress.bar.get_or_init(|| new_bar(progress.total, done)).set_position(done);
+    if done <= 4096 {
+        return;
     }
+    let (bar, started) = progress.bar.get_or_init(|| (new_bar(progress.total), Instant::now()));
+    if !progress.is_shown.load(Ordering::Relaxed)
+        && started.elapsed() > PATIENCE
+        && let Ok(_screen) = progress.screen.try_lock()
+        && !progress.is_shown.swap(true, Ordering::Relaxed)
+    {
+        bar.set_draw_target(ProgressDrawTarget::stderr());
+    }
+    bar.set_position(done);
 }
 
-fn new_bar(total: Option<u64>, done: u64) -> ProgressBar {
+fn new_bar(total: Option<u64>) -> ProgressBar {
     let template = match total {
         Some(_) => "[{wide_bar}] {bytes} of {total_bytes}, {bytes_per_sec}, {eta} left",
         None => "{bytes} in {elapsed}, {bytes_per_sec}",
@@ -46,22 +59,21 @@ fn new_bar(total: Option<u64>, done: u64) -> ProgressBar {
     let style = ProgressStyle::with_template(template)
         .expect("the templates are valid")
         .progress_chars("=> ");
-    let bar = ProgressBar::with_draw_target(total, ProgressDrawTarget::stderr()).with_style(style);
-    bar.with_elapsed(PATIENCE).with_position(done)
-}
-
-fn bar() -> Option<&'static ProgressBar> {
-    PROGRESS.get()?.bar.get()
+    ProgressBar::with_draw_target(total, ProgressDrawTarget::hidden()).with_style(style)
 }
 
 /// Takes the bar off the screen while something else uses the terminal.
 pub fn suspend<T>(work: impl FnOnce() -> T) -> T {
-    match bar() {
-        Some(bar) => bar.suspend(work),
+    let Some(progress) = PROGRESS.get() else { return work() };
+    let _screen = progress.screen.lock().unwrap_or_else(PoisonError::into_inner);
+    match progress.bar.get() {
+        Some((bar, _)) => bar.suspend(work),
         None => work(),
     }
 }
 
 pub fn finish() {
-    bar().inspect(|bar| bar.finish_and_clear());
+    if let Some((bar, _)) = PROGRESS.get().and_then(|progress| progress.bar.get()) {
+        bar.finish_and_clear();
+    }
 }
