@@ -1,0 +1,168 @@
+//! Inputs that change or cannot be read, and how much of them is read.
+
+use std::fs::File;
+use std::time::SystemTime;
+
+use libc::{EBADMSG, EILSEQ, EIO, ENODATA};
+
+use crate::fixture::{Fixture, SEGMENT, SMALL, THREADED};
+use crate::job::{Job, OUT};
+use crate::tracer::{Action, Call, Kind, Run, STAGED, require_ptrace, trace};
+
+const SEALED_SEGMENT: usize = SEGMENT + 16;
+
+type Change = fn(&File);
+
+fn resize(file: &File, by: i64) {
+    file.set_len(file.metadata().unwrap().len().saturating_add_signed(by)).unwrap();
+}
+
+const RESIZES: [Change; 4] = [
+    |file| resize(file, 1),
+    |file| resize(file, SEGMENT as i64),
+    |file| resize(file, -1),
+    |file| resize(file, -2 * SEGMENT as i64),
+];
+
+/// Changes `input` just before each of its reads in turn.
+fn change_at_each_read(
+    fixture: &Fixture,
+    arguments: &str,
+    input: &str,
+    change: Change,
+    judge: impl Fn(Run),
+) {
+    let original = fixture.read(input);
+    let is_read = |call: &Call| call.is(Kind::Read, input);
+    let run = |wanted: usize| {
+        fixture.remove_new_files();
+        let mut command = fixture.sivcrypt(arguments);
+        command.stdout(File::create(fixture.path("stdout")).unwrap());
+        let mut seen = 0;
+        let run = trace(command, |call| {
+            seen += usize::from(is_read(call));
+            if is_read(call) && seen == wanted {
+                change(&File::options().write(true).open(fixture.path(input)).unwrap());
+            }
+            Action::Allow
+        });
+        fixture.write(input, &original);
+        assert!(seen >= wanted.max(2));
+        (run, seen)
+    };
+    let (clean, reads) = run(0);
+    clean.assert_success();
+    (1..=reads).for_each(|wanted| judge(run(wanted).0));
+}
+
+#[test]
+fn plaintext_that_changes_never_yields_a_container() {
+    require_ptrace!();
+    let fixture = Fixture::new(SMALL);
+    let rewrite: Change = |file| {
+        std::os::unix::fs::FileExt::write_all_at(file, b"new", 0).unwrap();
+        // The clock may not have ticked since the file was made.
+        file.set_modified(SystemTime::UNIX_EPOCH).unwrap();
+    };
+    for change in RESIZES.into_iter().chain([rewrite]) {
+        for options in ["-o out", "-c", "--deterministic -c"] {
+            change_at_each_read(
+                &fixture,
+                &format!("encrypt -k key plain {options}"),
+                "plain",
+                change,
+                |run| {
+                    run.assert_failure(1, "changed");
+                    assert_eq!(fixture.new_files(), ["stdout"]);
+                    assert!(fixture.open(&fixture.read("stdout"), "key").is_none());
+                },
+            );
+        }
+    }
+}
+
+#[test]
+fn a_container_that_changes_size_is_reported() {
+    require_ptrace!();
+    let fixture = Fixture::new(SMALL);
+    for change in RESIZES {
+        change_at_each_read(&fixture, "decrypt -k key sealed -o out", "sealed", change, |run| {
+            run.assert_failure(1, "changed");
+            assert_eq!(fixture.new_files(), ["stdout"]);
+        });
+    }
+}
+
+#[test]
+fn rekey_leaves_a_file_that_changes_meanwhile() {
+    require_ptrace!();
+    let fixture = Fixture::new(SMALL);
+    for change in RESIZES {
+        for moment in [Kind::Write, Kind::Copy, Kind::Sync] {
+            let mut changed = None;
+            let run = trace(Job::Rekey.prepare(&fixture), |call| {
+                if call.is(moment, STAGED) && changed.is_none() {
+                    change(&File::options().write(true).open(fixture.path(OUT)).unwrap());
+                    changed = Some(fixture.read(OUT));
+                }
+                Action::Allow
+            });
+            run.assert_failure(1, "changed");
+            assert!(changed == Some(fixture.read(OUT)));
+            assert_eq!(fixture.new_files(), [OUT]);
+        }
+    }
+}
+
+#[test]
+fn salvage_loses_only_the_segments_on_bad_sectors() {
+    require_ptrace!();
+    let fixture = Fixture::new(THREADED);
+    let lost = [2, 9, 10];
+    let sectors = lost.map(|index| ((index * SEALED_SEGMENT + SEGMENT / 2) & !4095) as u64);
+    let mut expected = fixture.plain.clone();
+    lost.iter().for_each(|index| expected[index * SEGMENT..][..SEGMENT].fill(0));
+
+    // Like the kernel: what comes before a bad sector is read, and only then comes the error.
+    let run = |arguments, error| {
+        trace(fixture.sivcrypt(arguments), |call| {
+            let offset = call.offset().filter(|_| call.file == "sealed");
+            let ahead = offset.and_then(|offset| {
+                sectors
+                    .iter()
+                    .find(|&sector| offset < sector + 4096)
+                    .map(|sector| sector.saturating_sub(offset))
+            });
+            match ahead {
+                None => Action::Allow,
+                Some(0) => Action::Fail(error),
+                Some(ahead) => Action::Shorten(ahead),
+            }
+        })
+    };
+    for error in [EIO, ENODATA, EILSEQ, EBADMSG] {
+        run("decrypt -T3 -k key sealed -o out", error)
+            .assert_failure(1, &format!("os error {error}"));
+        assert_eq!(fixture.new_files(), [""; 0]);
+
+        let salvage = run("decrypt -T3 -k key --salvage sealed -o out", error);
+        salvage.assert_failure(4, "bytes 131072-196607");
+        salvage.assert_failure(4, "bytes 589824-720895");
+        assert!(fixture.read(OUT) == expected);
+        fixture.remove_new_files();
+    }
+}
+
+/// All but the start of the container is a hole, which would fail to verify if it were read.
+#[test]
+fn a_mebibyte_from_a_huge_container_reads_under_two() {
+    require_ptrace!();
+    let fixture = Fixture::new(5 << 20);
+    File::options().write(true).open(fixture.path("sealed")).unwrap().set_len(10 << 30).unwrap();
+    let command = fixture.sivcrypt("decrypt -k key --offset 3000000 --length 1M sealed -o out");
+    let run = trace(command, |_| Action::Allow);
+    run.assert_success();
+    assert!(fixture.read(OUT) == fixture.plain[3_000_000..][..1 << 20]);
+    let read = run.bytes_moved(Kind::Read, "sealed");
+    assert!((1 << 20..2 << 20).contains(&read), "{read}");
+}
