@@ -166,6 +166,10 @@ impl<R: Read> Dearmor<R> {
             };
             let filler = run(rest, Class::Filler);
             (rest, self.skipped) = (&rest[filler..], self.skipped + filler);
+            // A digit in the same read must not excuse the run, or the limit would depend on reads.
+            if self.skipped > TEXT_LIMIT {
+                break;
+            }
             let padding = rest.starts_with(b"=") && self.digits.len() % 4 >= 2;
             let len =
                 if padding || self.padded { usize::from(padding) } else { run(rest, Class::Digit) };
