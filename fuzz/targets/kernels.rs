@@ -1,7 +1,8 @@
 //! Every backend of every cipher gives the bytes of an independent implementation.
 #![no_main]
 
-use arbitrary::Arbitrary;
+use arbitrary::{Arbitrary, Unstructured};
+use sha2::{Digest, Sha512};
 use sivcrypt_core::aead::array::Array;
 use sivcrypt_core::aead::consts::{U12, U13, U16, U24, U32};
 use sivcrypt_core::chain::{ChainCipher, Segment};
@@ -18,9 +19,15 @@ struct Case<'a> {
     flipped_bit: u32,
     splits: [u16; 3],
     nonce: [u8; 16],
-    key: [u8; 56],
+    #[arbitrary(with = uniform_key)]
+    key: [u8; 64],
     /// Repeated to any length, so that runs of extreme limbs are one mutation away.
     filling: &'a [u8],
+}
+
+/// Some research ciphers take their hash key as it is, and under one of zeros any forgery passes.
+fn uniform_key(input: &mut Unstructured) -> arbitrary::Result<[u8; 64]> {
+    Ok(Sha512::digest(input.arbitrary::<[u8; 8]>()?).into())
 }
 
 /// Ciphertext, then the tag, from a key, a nonce, associated data and a message.
@@ -131,7 +138,7 @@ impl Case<'_> {
         let index = usize::from(self.splits[0]) % old.len().div_ceil(16);
         let block = 16 * index..old.len().min(16 * index + 16);
         let mut new = old.clone();
-        new[block.clone()].copy_from_slice(&self.key[40..][..block.len()]);
+        new[block.clone()].copy_from_slice(&self.key[48..][..block.len()]);
         let change = BlockChange::new(old.len(), index, &old[block.clone()], &new[block]).unwrap();
         let old_tag = seal_with::<aes_gcm::Aes256Gcm>(key, old_iv, &old, &[]);
         let new_tag =
