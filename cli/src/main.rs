@@ -1,4 +1,6 @@
 //! The `sivcrypt` command.
+//!
+//! Collections here are ordered ones: a `HashMap` panics if the random generator fails.
 
 mod args;
 mod batch;

@@ -1,6 +1,6 @@
 //! The files that no output may replace or write into, even with `--force`.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -14,9 +14,9 @@ pub struct Guard<'a> {
     credentials: Vec<PathBuf>,
     jobs: &'a [Job],
     /// Looked up only if some output exists.
-    inputs: OnceLock<HashSet<FileId>>,
+    inputs: OnceLock<BTreeSet<FileId>>,
     /// Two names can be one file, through links or on a file system that ignores case.
-    outputs: Mutex<HashSet<FileId>>,
+    outputs: Mutex<BTreeSet<FileId>>,
 }
 
 fn stdin_id() -> Option<FileId> {
@@ -39,7 +39,7 @@ impl<'a> Guard<'a> {
         Self { credentials, jobs, ..Self::default() }
     }
 
-    fn outputs(&self) -> MutexGuard<'_, HashSet<FileId>> {
+    fn outputs(&self) -> MutexGuard<'_, BTreeSet<FileId>> {
         self.outputs.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

@@ -254,7 +254,11 @@ impl Output<'_> {
     pub fn commit(self, modified: Option<SystemTime>) -> Result<(), Failure> {
         let Self { rules, destination, sink } = self;
         let sync = |file: &File| {
-            if rules.sync { file.sync_all().or_cannot("sync", destination) } else { Ok(()) }
+            if rules.sync {
+                platform::sync_file(file).or_cannot("sync", destination)
+            } else {
+                Ok(())
+            }
         };
         let mut staged = match sink {
             Sink::Direct(file, len) => return len.map_or(Ok(()), |_| sync(&file)),

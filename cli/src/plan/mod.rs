@@ -3,7 +3,7 @@
 mod naming;
 mod walk;
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::fmt;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
@@ -143,7 +143,7 @@ impl Plan {
 
     /// Keeps one job for each file, however it is named. Hard links count apart.
     pub fn drop_repeats(&mut self) {
-        let mut seen = HashSet::new();
+        let mut seen = BTreeSet::new();
         self.jobs.retain(|job| match &job.origin {
             Origin::Path(path) => {
                 std::fs::canonicalize(path).map_or(true, |real| seen.insert(real))

@@ -1,7 +1,7 @@
 //! Choosing each job's output.
 
-use std::collections::hash_map::Entry;
-use std::collections::{HashMap, HashSet};
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 
 use super::{Destination, EXTENSION, Job, Origin, Plan};
@@ -57,7 +57,7 @@ fn normalised(path: &Path) -> PathBuf {
 
 /// When a batch resumes, the same `*` also names what the first run wrote.
 fn drop_earlier_outputs(plan: &mut Plan, output: &OutputArgs, rename: Rename) {
-    let outputs: HashSet<PathBuf> = plan
+    let outputs: BTreeSet<PathBuf> = plan
         .jobs
         .iter()
         .filter_map(|job| match destination(job, output, rename) {
@@ -92,7 +92,7 @@ pub fn assign_destinations(
         drop_earlier_outputs(plan, output, rename);
     }
     let mut destinations = Vec::new();
-    let mut owners: HashMap<PathBuf, usize> = HashMap::new();
+    let mut owners: BTreeMap<PathBuf, usize> = BTreeMap::new();
     for job in std::mem::take(&mut plan.jobs) {
         let destination = match destination(&job, output, rename) {
             Ok(destination) => destination,

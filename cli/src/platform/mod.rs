@@ -24,7 +24,7 @@ pub use windows::*;
 pub use {terminal::*, unix::*};
 
 /// What makes a file the same file under any name.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct FileId(u64, u64);
 
 #[derive(Clone, Copy)]

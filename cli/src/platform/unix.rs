@@ -27,6 +27,10 @@ pub fn prepare_process() {
 
     umask(*UMASK.get_or_init(|| umask(Mode::RWXG | Mode::RWXO)));
     raw::set_signal_actions();
+    if raw::was_closed(Standard::Input) {
+        // A producer must find it closed too, and not take the runtime's /dev/null for its input.
+        let _ = rustix::io::fcntl_setfd(io::stdin(), rustix::io::FdFlags::CLOEXEC);
+    }
     if getrlimit(Resource::As).current.is_some() {
         raw::share_one_heap();
     }

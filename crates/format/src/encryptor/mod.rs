@@ -97,8 +97,7 @@ impl Encryptor {
         let first = &mut first[..len];
         let recheck = match rest {
             Supply::File(file, _) if self.deterministic && file.size > len as u64 => {
-                let tree = Tree::new(first);
-                Some((tree.clone(), digest::hash_rest(tree, file, self.threads)?))
+                Some((Tree::new(first), digest::hash_rest(Tree::new(first), file, self.threads)?))
             }
             _ => None,
         };

@@ -29,16 +29,18 @@ pub(super) fn leaves(batch: &mut Batch) -> Leaves {
 }
 
 /// The hash of an input that is longer than one segment, so far.
-#[derive(Clone)]
 pub(crate) struct Tree {
     /// The roots of complete subtrees, largest first.
-    stack: Vec<ChainingValue>,
+    stack: Zeroizing<Vec<ChainingValue>>,
     leaves: u64,
 }
 
 impl Tree {
     pub fn new(first_segment: &[u8]) -> Self {
-        Self { stack: leaf(0, first_segment).into_iter().collect(), leaves: 1 }
+        // Deep enough for any input, so that it never grows and leaves a copy behind.
+        let mut stack = Zeroizing::new(Vec::with_capacity(64));
+        stack.extend(leaf(0, first_segment));
+        Self { stack, leaves: 1 }
     }
 
     /// Merges only when more follows, since the last merge is a different operation.
@@ -47,8 +49,9 @@ impl Tree {
             while let [.., left, right] = self.stack[..]
                 && self.stack.len() > self.leaves.count_ones() as usize
             {
-                self.stack.truncate(self.stack.len() - 2);
-                self.stack.push(merge_subtrees_non_root(&left, &right, Mode::Hash));
+                let merged = merge_subtrees_non_root(&left, &right, Mode::Hash);
+                let pair = self.stack.len() - 2..;
+                self.stack.splice(pair, [merged]);
             }
             self.stack.push(*leaf);
             self.leaves += 1;

@@ -167,7 +167,10 @@ impl Stream<'_> {
         }
 
         let (whole, room) = (filled / unit, batch.room());
-        self.previous_tag.copy_from_slice(&room[whole][unit - TAG_SIZE..]);
+        // When sealing these bytes are plaintext, which must stay in memory that is wiped.
+        if unit == SEALED_SIZE {
+            self.previous_tag.copy_from_slice(&room[whole][unit - TAG_SIZE..]);
+        }
         self.carried = filled % unit;
         if self.carried > 0 {
             self.carry[..self.carried].copy_from_slice(&room[whole + 1][..self.carried]);

@@ -28,8 +28,17 @@ impl Threads {
     }
 }
 
+/// Moves and spills leave keys and plaintext in dead stack frames, from where they would reach the
+/// heap as the padding of a boxed value.
+fn wipe_stack() {
+    zeroize::zeroize_stack::<{ 32 * 1024 }>();
+}
+
 /// A pool of `count` threads, or of as many as memory and the system allow.
 pub(super) fn pool(mut count: usize) -> Option<ThreadPool> {
+    if count > 0 {
+        wipe_stack();
+    }
     while count > 0 {
         // A thread that starts without memory aborts the process, so try for that memory first.
         let mut probe = Vec::<u8>::new();
