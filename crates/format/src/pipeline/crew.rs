@@ -1,33 +1,27 @@
-//! How workers take turns, and how one's failure stops them all.
+//! The workers, and how one's failure stops them all.
 
-use std::cell::Cell;
-use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::thread::{self, Thread};
-use std::time::{Duration, Instant};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
-use super::threads;
+use super::Feed;
+use super::batch::Batch;
+use super::schedule::{Hand, Link, Schedule, Task};
+use super::threads::{self, BATCHES_PER_THREAD, Threads};
 use crate::Error;
 
-/// About as long as writing one batch to the page cache. Waking a parked thread takes a good part
-/// of that, and would stall the one step that is serial.
-const SPIN: Duration = Duration::from_micros(150);
+/// A batch, with the state that the stages keep for it.
+pub(super) type Item<'a, S> = (&'a mut Batch, &'a mut S);
 
-/// After a spin in vain, this many waits park at once, so that a slow output burns no core.
-const SPIN_PAUSE: u32 = 16;
+type Work<'a, S> = &'a (dyn Fn(Option<Item<S>>, Option<Item<S>>) + Sync);
 
-/// Why a worker leaves early.
-pub(super) enum Halt {
-    Failed(Error),
-    /// Another worker failed.
-    Stopped,
-}
-
-impl From<Error> for Halt {
-    fn from(error: Error) -> Self {
-        Self::Failed(error)
-    }
+/// What happens to each batch after it is read.
+pub(super) struct Stages<'a, S> {
+    /// Runs on many threads at once, on a batch that was linked and one that was just read.
+    pub work: Work<'a, S>,
+    /// If there is one, it runs in order between two rounds of `work`, and must be quick.
+    pub link: Option<Link<'a, S>>,
+    /// Runs last, in order.
+    pub deliver: &'a mut (dyn FnMut(&mut Batch, &mut S) -> Result<(), Error> + Send),
 }
 
 /// A panic stops the run and is passed on, so what it left behind is never used.
@@ -35,143 +29,121 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// State that batches get at one by one, in their order.
-#[repr(align(128))]
-pub(super) struct Turnstile<T> {
-    turn: AtomicU64,
-    state: Mutex<T>,
+struct Shared<'a, S> {
+    schedule: Schedule<S>,
+    link: Option<Link<'a, S>>,
+    sleepers: usize,
+    failure: Option<Error>,
 }
 
-impl<T> Turnstile<T> {
-    pub fn new(state: T) -> Self {
-        Self { turn: AtomicU64::new(0), state: Mutex::new(state) }
-    }
-
-    pub fn into_inner(self) -> T {
-        self.state.into_inner().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-#[derive(Default)]
-struct Crew {
+struct Crew<'a, 'input, S, D> {
+    feed: &'a Feed<'input>,
+    work: Work<'a, S>,
+    deliver: Mutex<D>,
+    shared: Mutex<Shared<'a, S>>,
+    wake_up: Condvar,
     stopped: AtomicBool,
-    failure: Mutex<Option<Error>>,
-    /// Parked threads, with the turn that each waits for.
-    sleepers: Mutex<Vec<(u64, Thread)>>,
-    sleeping: AtomicUsize,
 }
 
-impl Crew {
-    fn wake(&self, wanted: impl Fn(u64) -> bool) {
-        if self.sleeping.load(SeqCst) > 0 {
-            lock(&self.sleepers)
-                .iter()
-                .filter(|(turn, _)| wanted(*turn))
-                .for_each(|(_, thread)| thread.unpark());
-        }
-    }
-
-    fn stop(&self) {
-        self.stopped.store(true, SeqCst);
-        self.wake(|_| true);
-    }
-}
-
-/// One worker's hold on the crew.
-pub(super) struct Worker<'a> {
-    crew: &'a Crew,
-    waits_until_spin: Cell<u32>,
-}
-
-impl Worker<'_> {
-    pub fn check(&self) -> Result<(), Halt> {
-        if self.crew.stopped.load(SeqCst) { Err(Halt::Stopped) } else { Ok(()) }
-    }
-
-    /// Waits for `turn`, and runs `step`. If that fails, the turn never passes on.
-    pub fn take_turn<T>(
-        &self,
-        turnstile: &Turnstile<T>,
-        turn: u64,
-        step: impl FnOnce(&mut T) -> Result<(), Error>,
-    ) -> Result<(), Halt> {
-        let ready = || turnstile.turn.load(SeqCst) == turn || self.check().is_err();
-        // Only the next in line spins.
-        let got_there = ready() || (turnstile.turn.load(SeqCst) + 1 >= turn && self.spin(ready));
-        if !got_there {
-            self.park(turn, ready);
-        }
-        self.check()?;
-        step(&mut lock(&turnstile.state))?;
-        turnstile.turn.store(turn + 1, SeqCst);
-        self.crew.wake(|wanted| wanted == turn + 1);
-        Ok(())
-    }
-
-    fn spin(&self, ready: impl Fn() -> bool) -> bool {
-        if let Some(fewer) = self.waits_until_spin.get().checked_sub(1) {
-            self.waits_until_spin.set(fewer);
-            return false;
-        }
-        let start = Instant::now();
-        // The count bounds the wait on a device whose clock is stuck.
-        for _ in 0..10_000 {
-            if ready() {
-                return true;
-            }
-            if start.elapsed() > SPIN {
-                break;
-            }
-            std::hint::spin_loop();
-        }
-        self.waits_until_spin.set(SPIN_PAUSE);
-        false
-    }
-
-    /// Signs up before the last look, so that no wake-up is missed.
-    fn park(&self, turn: u64, ready: impl Fn() -> bool) {
-        let me = thread::current();
-        lock(&self.crew.sleepers).push((turn, me.clone()));
-        self.crew.sleeping.fetch_add(1, SeqCst);
-        while !ready() {
-            thread::park();
-        }
-        self.crew.sleeping.fetch_sub(1, SeqCst);
-        lock(&self.crew.sleepers).retain(|(_, thread)| thread.id() != me.id());
-    }
-}
-
-impl Drop for Worker<'_> {
-    fn drop(&mut self) {
-        if thread::panicking() {
-            self.crew.stop();
-        }
-    }
-}
-
-/// Runs `work` on up to `count` threads, the caller's among them, and returns the first failure.
-/// Each gets its memory from `equip`; only the caller's thread cannot do without.
-pub(super) fn run<M>(
-    count: usize,
-    equip: impl Fn() -> Result<M, Error> + Sync,
-    work: impl Fn(&Worker, M) -> Result<(), Halt> + Sync,
+/// Feeds all input through the stages, on the caller's thread and as many more as are worthwhile.
+pub(super) fn run<'a, S: Default + Send>(
+    feed: &'a Feed,
+    stages: Stages<'a, S>,
+    threads: Threads,
 ) -> Result<(), Error> {
-    let crew = Crew::default();
-    let serve = |memory| {
-        if let Err(Halt::Failed(error)) =
-            work(&Worker { crew: &crew, waits_until_spin: Cell::new(0) }, memory)
-        {
-            lock(&crew.failure).get_or_insert(error);
-            crew.stop();
-        }
+    let new_hand = |owner| {
+        feed.new_batch()
+            .map(|batch| Box::new(Hand { batch, state: S::default(), fault: None, owner }))
     };
-    let memory = equip()?;
-    match threads::pool(count - 1) {
-        None => serve(memory),
+    let mut hands = vec![new_hand(0)?];
+    let pool = threads::pool(feed.workers(threads) - 1);
+    let workers = pool.as_ref().map_or(0, |pool| pool.current_num_threads()) + 1;
+    // Alone, a second batch serves only for stitching. Short of memory, fewer still work.
+    let stitches = stages.link.is_some() && !feed.may_block();
+    let wanted = if workers > 1 { workers * BATCHES_PER_THREAD } else { 1 + usize::from(stitches) };
+    hands.extend((1..wanted).map_while(|number| new_hand(number % workers).ok()));
+
+    let schedule = Schedule::new(hands, feed.may_block());
+    let crew = Crew {
+        feed,
+        work: stages.work,
+        deliver: Mutex::new(stages.deliver),
+        shared: Mutex::new(Shared { schedule, link: stages.link, sleepers: 0, failure: None }),
+        wake_up: Condvar::new(),
+        stopped: AtomicBool::new(false),
+    };
+    match pool {
+        None => crew.serve(0),
         Some(pool) => pool.in_place_scope(|scope| {
-            scope.spawn_broadcast(|_, _| equip().map(serve).unwrap_or_default());
-            serve(memory);
+            scope.spawn_broadcast(|_, context| crew.serve(context.index() + 1));
+            crew.serve(0);
         }),
     }
-    lock(&crew.failure).take().map_or(Ok(()), Err)
+    lock(&crew.shared).failure.take().map_or(Ok(()), Err)
+}
+
+/// The first worker to leave, because all is done or by an error or a panic, ends the run.
+struct Dismissal<'c, 'a, 'input, S, D>(&'c Crew<'a, 'input, S, D>);
+
+impl<S, D> Drop for Dismissal<'_, '_, '_, S, D> {
+    fn drop(&mut self) {
+        let _shared = lock(&self.0.shared);
+        self.0.stopped.store(true, Ordering::Relaxed);
+        self.0.wake_up.notify_all();
+    }
+}
+
+impl<S, D: FnMut(&mut Batch, &mut S) -> Result<(), Error>> Crew<'_, '_, S, D> {
+    fn serve(&self, worker: usize) {
+        let _dismissal = Dismissal(self);
+        let mut shared = lock(&self.shared);
+        while !self.stopped.load(Ordering::Relaxed) {
+            let task = shared.schedule.next_task(worker);
+            let wakes = shared.sleepers > 0 && shared.schedule.wants_help(&task);
+            let unlock = |shared| {
+                drop(shared);
+                if wakes {
+                    self.wake_up.notify_one();
+                }
+            };
+            match task {
+                Task::Leave => break,
+                Task::Wait => {
+                    shared.sleepers += 1;
+                    shared = self.wake_up.wait(shared).unwrap_or_else(PoisonError::into_inner);
+                    shared.sleepers -= 1;
+                }
+                Task::Deliver(mut hand) => {
+                    unlock(shared);
+                    let deliver =
+                        |hand: &mut Hand<S>| lock(&self.deliver)(&mut hand.batch, &mut hand.state);
+                    let result = hand.fault.take().map_or_else(|| deliver(&mut hand), Err);
+                    shared = lock(&self.shared);
+                    if let Err(error) = result {
+                        shared.failure = Some(error);
+                        break;
+                    }
+                    shared.schedule.add_delivered(hand);
+                }
+                Task::Work { mut linked, mut fresh } => {
+                    unlock(shared);
+                    if let Some(hand) = &mut fresh {
+                        hand.owner = worker;
+                        hand.fault = self.feed.fill(&mut hand.batch, &self.stopped).err();
+                    }
+                    (self.work)(linked.as_deref_mut().map(item), fresh.as_deref_mut().map(item));
+                    shared = lock(&self.shared);
+                    let Shared { schedule, link, .. } = &mut *shared;
+                    linked.into_iter().for_each(|hand| schedule.add_finished(hand));
+                    if let Some(hand) = fresh {
+                        schedule.add_fresh(hand, link);
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn item<S>(hand: &mut Hand<S>) -> Item<'_, S> {
+    (&mut hand.batch, &mut hand.state)
 }

@@ -6,7 +6,7 @@ use blake3::hazmat::{
 use zeroize::Zeroizing;
 
 use super::batch::{BATCH_SEGMENTS, Batch};
-use super::crew::{self, Turnstile};
+use super::crew::{self, Item, Stages};
 use super::threads::Threads;
 use super::{Feed, Supply};
 use crate::Error;
@@ -14,7 +14,7 @@ use crate::input::Snapshot;
 use crate::payload::{SEGMENT_SIZE, plaintext_offset};
 
 /// The hashes of a batch's segments. An empty last segment has none.
-pub(super) type Leaves = [Option<ChainingValue>; BATCH_SEGMENTS];
+pub(super) type Leaves = Zeroizing<[Option<ChainingValue>; BATCH_SEGMENTS]>;
 
 fn leaf(index: u64, plaintext: &[u8]) -> Option<ChainingValue> {
     let mut hasher = Zeroizing::new(blake3::Hasher::new());
@@ -25,7 +25,9 @@ fn leaf(index: u64, plaintext: &[u8]) -> Option<ChainingValue> {
 
 pub(super) fn leaves(batch: &mut Batch) -> Leaves {
     let mut segments = batch.segments(0);
-    std::array::from_fn(|_| segments.next().and_then(|(index, plaintext)| leaf(index, plaintext)))
+    Zeroizing::new(std::array::from_fn(|_| {
+        segments.next().and_then(|(index, plaintext)| leaf(index, plaintext))
+    }))
 }
 
 /// The hash of an input that is longer than one segment, so far.
@@ -74,28 +76,18 @@ impl Tree {
 
 /// Completes `tree` with everything after the file's first segment.
 pub(crate) fn hash_rest(
-    tree: Tree,
+    mut tree: Tree,
     file: &Snapshot,
     threads: Threads,
 ) -> Result<blake3::Hash, Error> {
     let feed = Feed::new(Supply::File(file, 0), SEGMENT_SIZE, 1..u64::MAX)?;
-    let tree = Turnstile::new(tree);
-    crew::run(
-        feed.workers(threads),
-        || feed.new_batch(),
-        |worker, mut batch| {
-            loop {
-                feed.fill(worker, &mut batch)?;
-                if batch.count == 0 {
-                    return Ok(());
-                }
-                let leaves = leaves(&mut batch);
-                worker.take_turn(&tree, batch.turn, |tree| {
-                    tree.extend(&leaves);
-                    Ok(())
-                })?;
-            }
-        },
-    )?;
-    Ok(tree.into_inner().root())
+    let work = |_: Option<Item<Leaves>>, fresh: Option<Item<Leaves>>| {
+        fresh.into_iter().for_each(|(batch, hashes)| *hashes = leaves(batch));
+    };
+    let mut deliver = |_: &mut Batch, hashes: &mut Leaves| {
+        tree.extend(hashes);
+        Ok(())
+    };
+    crew::run(&feed, Stages { work: &work, link: None, deliver: &mut deliver }, threads)?;
+    Ok(tree.root())
 }

@@ -3,10 +3,10 @@
 use std::io::{ErrorKind, IoSliceMut, Read};
 use std::ops::Range;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use super::batch::{BATCH_SEGMENTS, Batch};
-use super::crew::{Halt, Worker, lock};
+use super::crew::lock;
 use super::threads::Threads;
 use crate::Error;
 use crate::buffer::Buffer;
@@ -103,9 +103,13 @@ impl<'a> Feed<'a> {
         }
     }
 
-    /// Claims and reads the next batch, or leaves it empty at the end. One that fails has its turn.
-    pub(super) fn fill(&self, worker: &Worker, batch: &mut Batch) -> Result<(), Halt> {
-        worker.check()?;
+    /// Claims and reads the next batch. It is left empty at the end of the input, once the run has
+    /// `stopped`, and after an error, which still takes a turn.
+    pub(super) fn fill(&self, batch: &mut Batch, stopped: &AtomicBool) -> Result<(), Error> {
+        self.read(batch, stopped).inspect_err(|_| (batch.count, batch.ending) = (0, None))
+    }
+
+    fn read(&self, batch: &mut Batch, stopped: &AtomicBool) -> Result<(), Error> {
         (batch.count, batch.ending) = (0, None);
         match &self.origin {
             Origin::Stream(stream) => {
@@ -113,7 +117,7 @@ impl<'a> Feed<'a> {
                 if stream.ended || stream.index >= self.indices.end {
                     return Ok(());
                 }
-                stream.fill(worker, batch, self.unit)
+                stream.fill(batch, self.unit, stopped)
             }
             Origin::File { file, start, turns } => {
                 batch.turn = turns.fetch_add(1, Ordering::Relaxed);
@@ -128,10 +132,10 @@ impl<'a> Feed<'a> {
                 let last_len = file.size - offset - ((batch.count - 1) * self.unit) as u64;
                 batch.ending = (last_len < self.unit as u64).then_some(last_len as usize);
                 if self.unit == SEALED_SIZE && batch.first_index > 0 {
-                    return Ok(file.read_exactly(&mut batch.room(), offset - TAG_SIZE as u64)?);
+                    return file.read_exactly(&mut batch.room(), offset - TAG_SIZE as u64);
                 }
                 batch.previous_tag = NO_TAG;
-                Ok(file.read_exactly(&mut batch.room()[1..], offset)?)
+                file.read_exactly(&mut batch.room()[1..], offset)
             }
         }
     }
@@ -139,7 +143,7 @@ impl<'a> Feed<'a> {
 
 impl Stream<'_> {
     /// Returns as soon as one segment is whole, so that a slow producer holds nothing back.
-    fn fill(&mut self, worker: &Worker, batch: &mut Batch, unit: usize) -> Result<(), Halt> {
+    fn fill(&mut self, batch: &mut Batch, unit: usize, stopped: &AtomicBool) -> Result<(), Error> {
         (batch.turn, batch.first_index, batch.previous_tag) =
             (self.turn, self.index, self.previous_tag);
         batch.count = BATCH_SEGMENTS;
@@ -151,6 +155,10 @@ impl Stream<'_> {
         unfilled[0][..filled].copy_from_slice(&self.carry[..filled]);
         IoSliceMut::advance_slices(&mut unfilled, filled);
         while filled < unit {
+            if stopped.load(Ordering::Relaxed) {
+                batch.count = 0;
+                return Ok(());
+            }
             match self.input.read_vectored(unfilled) {
                 Ok(0) => {
                     (batch.count, batch.ending) = (1, Some(filled));
@@ -161,9 +169,8 @@ impl Stream<'_> {
                     filled += count;
                 }
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                Err(error) => return Err(Error::reading(error).into()),
+                Err(error) => return Err(Error::reading(error)),
             }
-            worker.check()?;
         }
 
         let (whole, room) = (filled / unit, batch.room());

@@ -4,7 +4,7 @@ use std::io::{IoSlice, Write};
 use std::ops::Range;
 
 use super::batch::{BATCH_SEGMENTS, Batch};
-use super::crew::{self, Halt, Turnstile, Worker};
+use super::crew::{self, Item, Stages};
 use super::threads::Threads;
 use super::{Feed, Supply};
 use crate::armor::Sink;
@@ -19,13 +19,8 @@ pub(crate) enum OnDamage {
     WriteZeros,
 }
 
-struct Opening<'a, W> {
-    payload: &'a Payload,
-    feed: Feed<'a>,
-    wanted: Range<u64>,
-    on_damage: OnDamage,
-    output: Turnstile<(Sink<W>, Findings)>,
-}
+/// For each segment of a batch that is needed: the wanted part of its plaintext, and any fault.
+type Verdicts = [Option<(Range<u64>, Result<(), Error>)>; BATCH_SEGMENTS];
 
 /// Writes the `wanted` bytes of the plaintext, as far as there are any.
 pub(crate) fn run<'a, W: Write + Send>(
@@ -44,81 +39,63 @@ pub(crate) fn run<'a, W: Write + Send>(
         }
     };
     let feed = Feed::new(supply, SEALED_SIZE, first..wanted.end.div_ceil(SEGMENT_SIZE as u64))?;
-    let opening = Opening {
-        payload,
-        feed,
-        wanted,
-        on_damage,
-        output: Turnstile::new((Sink::new(output, false), Findings::default())),
+    let (mut output, mut findings) = (Sink::new(output, false), Findings::default());
+    let work = |_: Option<Item<Verdicts>>, fresh: Option<Item<Verdicts>>| {
+        fresh.into_iter().for_each(|(batch, verdicts)| open(payload, &wanted, batch, verdicts));
     };
-    crew::run(
-        opening.feed.workers(threads),
-        || opening.feed.new_batch(),
-        |worker, mut batch| opening.work(worker, &mut batch),
-    )?;
-    let (output, findings) = opening.output.into_inner();
+    let mut deliver = |batch: &mut Batch, verdicts: &mut Verdicts| {
+        if batch.ending.is_some() {
+            feed.confirm_unchanged()?;
+        }
+        release(batch, verdicts, on_damage, &mut output, &mut findings)
+    };
+    crew::run(&feed, Stages { work: &work, link: None, deliver: &mut deliver }, threads)?;
     output.finish()?;
     Ok(findings)
 }
 
-impl<W: Write> Opening<'_, W> {
-    fn work(&self, worker: &Worker, batch: &mut Batch) -> Result<(), Halt> {
-        loop {
-            match self.feed.fill(worker, batch) {
-                // In its turn, so that what came before is still released.
-                Err(Halt::Failed(error)) => {
-                    return worker.take_turn(&self.output, batch.turn, |_| Err(error));
-                }
-                filled => filled?,
+/// The part of a segment's plaintext that is wanted, or `None` if the segment is not needed.
+fn share(wanted: &Range<u64>, index: u64, stored_len: usize) -> Option<Range<u64>> {
+    let start = plaintext_offset(index);
+    let end = start + stored_len.saturating_sub(TAG_SIZE) as u64;
+    let needed = start < wanted.end && (end > wanted.start || stored_len < SEALED_SIZE);
+    needed.then(|| wanted.start.clamp(start, end)..wanted.end.clamp(start, end))
+}
+
+fn open(payload: &Payload, wanted: &Range<u64>, batch: &mut Batch, verdicts: &mut Verdicts) {
+    let mut previous = batch.previous_tag;
+    for ((index, sealed), verdict) in batch.segments(0).zip(verdicts) {
+        let tag = sealed.last_chunk().copied().unwrap_or_default();
+        *verdict = share(wanted, index, sealed.len())
+            .map(|share| (share, payload.open(index, &previous, sealed)));
+        previous = tag;
+    }
+}
+
+/// A segment that failed holds zeros.
+fn release(
+    batch: &mut Batch,
+    verdicts: &mut Verdicts,
+    on_damage: OnDamage,
+    output: &mut Sink<impl Write>,
+    findings: &mut Findings,
+) -> Result<(), Error> {
+    let (mut pieces, mut outcome) = ([IoSlice::new(&[]); BATCH_SEGMENTS], Ok(()));
+    for (((index, opened), verdict), piece) in batch.segments(0).zip(verdicts).zip(&mut pieces) {
+        let Some((share, result)) = verdict.take() else { continue };
+        match result {
+            Ok(()) => {}
+            Err(fault) if on_damage == OnDamage::WriteZeros => {
+                findings.record(share.clone(), fault)
             }
-            if batch.count == 0 {
-                return Ok(());
+            Err(fault) => {
+                outcome = Err(fault);
+                break;
             }
-            self.open_and_release(worker, batch)?;
         }
+        let within = |offset: u64| (offset - plaintext_offset(index)) as usize;
+        *piece = IoSlice::new(&opened[within(share.start)..within(share.end)]);
+        findings.written += share.end - share.start;
     }
-
-    /// The part of a segment's plaintext that is wanted, or `None` if the segment is not needed.
-    fn share(&self, index: u64, stored_len: usize) -> Option<Range<u64>> {
-        let start = plaintext_offset(index);
-        let end = start + stored_len.saturating_sub(TAG_SIZE) as u64;
-        let needed =
-            start < self.wanted.end && (end > self.wanted.start || stored_len < SEALED_SIZE);
-        needed.then(|| self.wanted.start.clamp(start, end)..self.wanted.end.clamp(start, end))
-    }
-
-    fn open_and_release(&self, worker: &Worker, batch: &mut Batch) -> Result<(), Halt> {
-        let (turn, is_last, mut previous) =
-            (batch.turn, batch.ending.is_some(), batch.previous_tag);
-        let mut pieces = [IoSlice::new(&[]); BATCH_SEGMENTS];
-        let mut faults = Vec::new();
-        for (piece, (index, sealed)) in pieces.iter_mut().zip(batch.segments(0)) {
-            let tag = sealed.last_chunk().copied().unwrap_or_default();
-            let before = std::mem::replace(&mut previous, tag);
-            let Some(share) = self.share(index, sealed.len()) else { continue };
-            if let Err(fault) = self.payload.open(index, &before, sealed) {
-                faults.push((share.clone(), fault));
-                if self.on_damage == OnDamage::Fail {
-                    break;
-                }
-            }
-            let within = |offset: u64| (offset - plaintext_offset(index)) as usize;
-            *piece = IoSlice::new(&sealed[within(share.start)..within(share.end)]);
-        }
-
-        worker.take_turn(&self.output, turn, |(output, findings)| {
-            if is_last {
-                self.feed.confirm_unchanged()?;
-            }
-            findings.written += pieces.iter().map(|piece| piece.len() as u64).sum::<u64>();
-            output.put(&mut pieces)?;
-            faults.into_iter().try_for_each(|(lost, fault)| match self.on_damage {
-                OnDamage::Fail => Err(fault),
-                OnDamage::WriteZeros => {
-                    findings.record(lost, fault);
-                    Ok(())
-                }
-            })
-        })
-    }
+    output.put(&mut pieces).and(outcome)
 }

@@ -6,10 +6,13 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::batch::BATCH_MEMORY;
 
+/// Two for stitching, and one to go on with while a slower core catches up.
+pub(super) const BATCHES_PER_THREAD: usize = 3;
+
 const STACK: usize = 512 * 1024;
 
 /// What a thread needs in all, and what the rest of the program should still find afterwards.
-const PER_THREAD: usize = STACK + 2 * BATCH_MEMORY + 128 * 1024;
+const PER_THREAD: usize = STACK + BATCHES_PER_THREAD * BATCH_MEMORY + 128 * 1024;
 const RESERVE: usize = 2 << 20;
 
 const MOST: usize = 256;
@@ -42,7 +45,7 @@ pub(super) fn pool(mut count: usize) -> Option<ThreadPool> {
     while count > 0 {
         // A thread that starts without memory aborts the process, so try for that memory first.
         let mut probe = Vec::<u8>::new();
-        let fits = probe.try_reserve_exact(count * PER_THREAD + RESERVE).is_ok();
+        let fits = probe.try_reserve_exact((count + 1) * PER_THREAD + RESERVE).is_ok();
         drop(std::hint::black_box(probe));
         if fits
             && let Ok(pool) = ThreadPoolBuilder::new().num_threads(count).stack_size(STACK).build()
