@@ -10,6 +10,8 @@ fn a_closed_stdin_is_not_an_empty_input() {
     {
         home.shell(&format!("sivcrypt {command} <&-")).refuses(1, "standard input is closed");
     }
+    home.shell("sivcrypt encrypt -k key -o out --from-command -- cat <&-").finish().ended(1);
+    assert!(!home.path("out").exists());
 }
 
 #[test]

@@ -31,10 +31,6 @@ fn no_job_waits_for_the_generator_or_needs_it() {
         for job in Job::ALL {
             for system in [FileSystem::Native, FileSystem::NoUnnamedFiles] {
                 let run = trace(job.prepare(&fixture), |call| match call.kind {
-                    // A kernel that knows this flag never answers it with EAGAIN.
-                    Kind::Random if generator == Action::Fail(EAGAIN) && is_insecure(call) => {
-                        Action::Fail(EINVAL)
-                    }
                     Kind::Random => generator,
                     _ => system.refusal(call).unwrap_or(Action::Allow),
                 });

@@ -66,7 +66,7 @@ pub fn aes(report: &mut Report) {
 
 pub fn short_messages(report: &mut Report) {
     report.table("Short AES-256-GCM-SIV messages, against the faster of two peers", "GB/s");
-    for len in [16, 64, 100, 256, 1024, 4096, 8192] {
+    for len in [16, 33, 64, 256, 1024, 8192] {
         for direction in Direction::BOTH {
             let ours = || aead(gcm_siv(Backend::detect()), len, direction);
             let aws = race(ours(), aws_lc(&AES_256_GCM_SIV, len, direction));

@@ -53,6 +53,10 @@ pub fn files(report: &mut Report) {
             report.row(&work, "age", race(&scratch, FEW_ROUNDS, &ours, &age), AtLeast(floor));
         }
     }
+    // What a tool would reach if reading and the cipher were free.
+    let zeros = "dd if=/dev/zero of=out bs=256K count=4096 status=none";
+    let pair = race(&scratch, ROUNDS, zeros, "dd if=plain of=out bs=256K status=none");
+    report.row("The limit to a file: `dd` writing zeros", "`dd bs=256K`", pair, Target::None);
     let pair = race(
         &scratch,
         ROUNDS,
@@ -102,6 +106,17 @@ pub fn threads(report: &mut Report) {
             Target::None,
         );
     }
+
+    let alone = || scratch.shell("sivcrypt verify -k key -T 1 plain.siv");
+    let side_by_side = || {
+        scratch.shell("sivcrypt verify -k key -T 1 plain.siv & sivcrypt verify -k key -T 1 plain.siv; wait $!")
+    };
+    let pair = paired(
+        ROUNDS,
+        || 2.0 * gigabytes_per_second(side_by_side()),
+        || gigabytes_per_second(alone()),
+    );
+    report.row("The limit: two separate processes", "one", pair, Target::None);
 
     report.table("CPU time for the same 1 GiB, which spinning would raise", "s");
     let cpu = |threads: u8, output: &str| {

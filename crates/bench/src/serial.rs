@@ -15,7 +15,8 @@ use crate::workloads::{KEY, SEGMENT, links};
 
 const BATCH: usize = 4 * SEGMENT;
 
-/// Two threads pass a turn back and forth as the pipeline does: wait, lock, store.
+/// Two threads take a lock in turn, so that it always comes from the other's cache. The pipeline
+/// takes its lock twice for each batch.
 fn hand_over() -> Work {
     const TURNS: usize = 20_000;
     Box::new(|| {
@@ -33,7 +34,7 @@ fn hand_over() -> Work {
                 turn.store(mine + 1, Ordering::SeqCst);
             }
         };
-        timed(TURNS * BATCH, || {
+        timed(TURNS / 2 * BATCH, || {
             std::thread::scope(|scope| {
                 scope.spawn(|| play(1));
                 play(0);
@@ -68,7 +69,7 @@ pub fn ceilings(report: &mut Report) {
     let steps = [
         ("Linking the chain, AES-256-GCM-SIV", links(Aes256GcmSiv::new(&KEY.into())), Some(100.0)),
         ("Linking the chain, PSIV", links(ChaCha20Poly1305Psiv::new(&KEY.into())), Some(100.0)),
-        ("Passing a turn to another core", hand_over(), None),
+        ("Ordering: two locks taken from another core", hand_over(), None),
         ("Reading from a pipe", pipe(true), None),
         ("Writing to a pipe", pipe(false), None),
         ("Writing to a file on tmpfs", tmpfs_write(), None),

@@ -4,10 +4,10 @@ use aead::consts::{U16, U32};
 
 use super::{MAX_SIV_LEN, at_most, verify};
 use crate::chain::{ChainCipher, Segment, sealed::Sealed};
-use crate::kernel::aes::{self, AesKernel, AesKey, Block, HashKey, Hasher, Keystream, Order};
+use crate::kernel::aes::{
+    self, AesKernel, AesKey, Block, HashKey, Hasher, Keystream, Order, TOP_BIT,
+};
 use crate::{Backend, Error, Key};
-
-const TOP_BIT: u128 = 1 << 127;
 
 /// The keys that a nonce derives.
 #[derive(Default)]
@@ -22,8 +22,14 @@ impl MessageKeys {
     }
 
     fn keystream(&self, tag: Block) -> Keystream<'_> {
-        Keystream { key: &self.cipher, counter: u128::from_le_bytes(tag) | TOP_BIT }
+        Keystream::from_tag(&self.cipher, tag)
     }
+}
+
+fn tag_input(nonce: &[u8; 12], hash: u128) -> Block {
+    let mut padded = [0; 16];
+    padded[..12].copy_from_slice(nonce);
+    ((hash ^ u128::from_le_bytes(padded)) & !TOP_BIT).to_le_bytes()
 }
 
 /// The mode, for either key size.
@@ -64,20 +70,15 @@ impl GcmSiv {
     }
 
     fn tag(&self, keys: &MessageKeys, nonce: &[u8; 12], hash: u128) -> Block {
-        let mut padded = [0; 16];
-        padded[..12].copy_from_slice(nonce);
-        let input = (hash ^ u128::from_le_bytes(padded)) & !TOP_BIT;
-        self.kernel.encrypt_block(&keys.cipher, input.to_le_bytes())
+        self.kernel.encrypt_block(&keys.cipher, tag_input(nonce, hash))
     }
 
     fn seal(&self, nonce: &[u8; 12], associated: &[u8], data: &mut [u8]) -> Block {
         let mut keys = MessageKeys::default();
         self.derive(&mut keys, nonce, data.len().max(associated.len()));
         let state = self.absorb(&keys, self.absorb(&keys, 0, associated), data);
-        let tag =
-            self.tag(&keys, nonce, self.absorb_lengths(&keys, state, associated.len(), data.len()));
-        self.kernel.counter_mode(Order::Little, keys.keystream(tag), data);
-        tag
+        let hash = self.absorb_lengths(&keys, state, associated.len(), data.len());
+        self.kernel.tag_then_counter_mode(&keys.cipher, tag_input(nonce, hash), data)
     }
 
     fn unseal(

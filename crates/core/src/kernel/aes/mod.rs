@@ -13,6 +13,8 @@ use crate::wipe::wipe;
 
 pub(crate) type Block = [u8; 16];
 
+pub(crate) const TOP_BIT: u128 = 1 << 127;
+
 /// The most blocks that any kernel hashes with one reduction.
 const MAX_POWERS: usize = 32;
 
@@ -102,6 +104,13 @@ pub(crate) struct Keystream<'a> {
     pub counter: u128,
 }
 
+impl<'a> Keystream<'a> {
+    /// AES-GCM-SIV counts from the tag, with its top bit set.
+    pub fn from_tag(key: &'a AesKey, tag: Block) -> Self {
+        Self { key, counter: u128::from_le_bytes(tag) | TOP_BIT }
+    }
+}
+
 /// A key and the hash of everything so far.
 #[derive(Clone, Copy)]
 pub(crate) struct Hasher<'a> {
@@ -140,6 +149,9 @@ pub(crate) trait AesKernel: Send + Sync + core::panic::RefUnwindSafe {
     fn hash(&self, order: Order, hasher: Hasher, data: &[u8]) -> u128;
 
     fn counter_mode(&self, order: Order, keystream: Keystream, data: &mut [u8]);
+
+    /// The second pass of AES-GCM-SIV: encrypts `input` to get the tag, and counts from that.
+    fn tag_then_counter_mode(&self, key: &AesKey, input: Block, data: &mut [u8]) -> Block;
 
     /// Runs counter mode over `data` while it hashes `other`, in little-endian order.
     fn counter_mode_beside_hash(

@@ -137,6 +137,12 @@ impl AesKernel for Portable {
         with_cipher!(keystream.key, cipher => apply_keystream(&cipher, order, keystream.counter, data));
     }
 
+    fn tag_then_counter_mode(&self, key: &AesKey, input: Block, data: &mut [u8]) -> Block {
+        let tag = self.encrypt_block(key, input);
+        self.counter_mode(Order::Little, Keystream::from_tag(key, tag), data);
+        tag
+    }
+
     fn counter_mode_beside_hash(
         &self,
         keystream: Keystream,

@@ -39,6 +39,9 @@ impl Single {
         pub fn leave(self, block: Narrow) -> u128 {
             core::mem::transmute::<Narrow, u128>(block)
         }
+        pub fn or(self, a: Narrow, b: Narrow) -> Narrow {
+            _mm_or_si128(a, b)
+        }
         pub fn low_halves(self, first: Narrow, second: Narrow) -> Narrow {
             _mm_unpacklo_epi64(first, second)
         }

@@ -22,6 +22,7 @@ impl Single {
     intrinsics! {
         pub fn enter(self, value: u128) -> Narrow { core::mem::transmute::<u128, Narrow>(value) }
         pub fn leave(self, block: Narrow) -> u128 { core::mem::transmute::<Narrow, u128>(block) }
+        pub fn or(self, a: Narrow, b: Narrow) -> Narrow { vorrq_u8(a, b) }
         pub fn low_halves(self, first: Narrow, second: Narrow) -> Narrow {
             vcombine_u8(vget_low_u8(first), vget_low_u8(second))
         }

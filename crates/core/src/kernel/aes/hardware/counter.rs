@@ -1,7 +1,7 @@
 //! AES rounds over several vectors at once, and counter mode.
 
-use super::{Lanes, REGISTERS, Single};
-use crate::kernel::aes::{AesKey, Block, Keystream};
+use super::{Lanes, Narrow, REGISTERS, Single};
+use crate::kernel::aes::{AesKey, Block, Keystream, Order, TOP_BIT};
 
 const LANE_NUMBERS: [Block; 4] =
     [0u128.to_le_bytes(), 1u128.to_le_bytes(), 2u128.to_le_bytes(), 3u128.to_le_bytes()];
@@ -71,8 +71,15 @@ pub(super) struct Counters<L: Lanes, const BIG: bool> {
 impl<L: Lanes, const BIG: bool> Counters<L, BIG> {
     #[inline(always)]
     pub fn new(isa: L, first: u128) -> Self {
-        let first = isa.broadcast(isa.single().enter(first));
-        Self { isa, next: isa.add_words(first, isa.load(LANE_NUMBERS.as_flattened())) }
+        Self::starting_at(isa, isa.single().enter(first))
+    }
+
+    #[inline(always)]
+    fn starting_at(isa: L, first: Narrow) -> Self {
+        Self {
+            isa,
+            next: isa.add_words(isa.broadcast(first), isa.load(LANE_NUMBERS.as_flattened())),
+        }
     }
 
     #[inline(always)]
@@ -104,10 +111,40 @@ pub(super) fn run<L: Lanes, const BIG: bool>(isa: L, keystream: Keystream, data:
         encrypt(isa, keystream.key, &mut states);
         apply(isa, states, stride);
     }
-    // These are independent of each other, so the CPU overlaps them.
-    for bytes in strides.into_remainder().chunks_mut(L::BYTES) {
+    run_short(isa, keystream.key, counters, strides.into_remainder());
+}
+
+/// One vector at a time. They are independent of each other, so the CPU overlaps them.
+#[inline(always)]
+fn run_short<L: Lanes, const BIG: bool>(
+    isa: L,
+    key: &AesKey,
+    mut counters: Counters<L, BIG>,
+    data: &mut [u8],
+) {
+    for bytes in data.chunks_mut(L::BYTES) {
         let mut state = counters.take::<1>();
-        encrypt(isa, keystream.key, &mut state);
+        encrypt(isa, key, &mut state);
         isa.store_partial(isa.xor(state[0], isa.load_partial(bytes)), bytes);
     }
+}
+
+/// A short message is one long chain of latencies, so its tag stays in a vector register.
+#[inline(always)]
+pub(super) fn run_from_tag<L: Lanes>(isa: L, key: &AesKey, input: Block, data: &mut [u8]) -> Block {
+    let one = isa.single();
+    let mut state = [one.enter(u128::from_le_bytes(input))];
+    encrypt(one, key, &mut state);
+    let tag = one.leave(state[0]).to_le_bytes();
+    if data.len() < L::STRIDE {
+        run_short(
+            isa,
+            key,
+            Counters::<L, false>::starting_at(isa, one.or(state[0], one.enter(TOP_BIT))),
+            data,
+        );
+    } else {
+        isa.counter_mode(Order::Little, Keystream::from_tag(key, tag), data);
+    }
+    tag
 }

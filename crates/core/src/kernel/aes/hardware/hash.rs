@@ -234,7 +234,10 @@ pub(super) fn run<L: Lanes, const BIG: bool>(isa: L, mut hasher: Hasher, mut dat
     let mut state = one.enter(hasher.state);
     if hasher.key.count == 1 || data.len() <= 16 {
         for bytes in data.chunks(16) {
-            let block = one.reorder::<BIG>(one.load_partial(bytes));
+            // The wide kernel may have a masked load.
+            let block =
+                if bytes.len() == 16 { one.load(bytes) } else { isa.fold(isa.load_partial(bytes)) };
+            let block = one.reorder::<BIG>(block);
             state = multiply(one, one.xor(state, block), one.load(hasher.key.power(1)));
         }
     } else {

@@ -44,6 +44,9 @@ macro_rules! aes_kernel {
                             Order::Big => counter::run::<_, true>(isa, keystream, data),
                         }
                     }
+                    fn tag_then_counter_mode(key: &AesKey, input: Block, data: &mut [u8]) -> Block {
+                        counter::run_from_tag(isa, key, input, data)
+                    }
                     fn counter_mode_beside_hash(keystream: Keystream, data: &mut [u8], hasher: Hasher, other: &[u8]) -> u128 {
                         stitch::counter_mode_beside_hash(isa, keystream, data, hasher, other)
                     }
