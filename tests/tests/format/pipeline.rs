@@ -107,9 +107,9 @@ fn a_panic_in_one_worker_reaches_the_caller() {
     for segments in 2..14 {
         let outcome = without_hanging(move || {
             let output = Watched(0, |len| {
-                (len > segments * SEALED)
-                    .then(|| std::panic::resume_unwind(Box::new(())))
-                    .unwrap_or(())
+                if len > segments * SEALED {
+                    std::panic::resume_unwind(Box::new(()))
+                }
             });
             let encryptor = dead().key(key(1)).threads(4).build().unwrap();
             std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
@@ -140,7 +140,9 @@ fn a_slow_producer_holds_back_no_finished_segment() {
             let input =
                 Input::stream(io::repeat(1).take(6 * SEGMENT as u64 + 10).chain(Idle(idle)));
             let output = Watched(0, |len| {
-                (len == HEADER + 6 * SEALED).then(|| release.send(()).unwrap()).unwrap_or(())
+                if len == HEADER + 6 * SEALED {
+                    release.send(()).unwrap()
+                }
             });
             dead().key(key(1)).threads(threads).build().unwrap().encrypt(input, output).unwrap()
         });
