@@ -11,8 +11,11 @@ use crate::{Backend, Error, Key};
 
 /// The keys that a nonce derives.
 #[derive(Default)]
+#[repr(C, align(64))]
 pub(crate) struct MessageKeys {
     hash: HashKey,
+    /// Keeps every round key within one cache line.
+    _alignment: [u128; 0],
     cipher: AesKey,
 }
 

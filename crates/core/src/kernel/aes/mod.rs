@@ -42,8 +42,11 @@ impl Order {
 
 /// An expanded key. The schedule starts with the key itself, which is all that the portable
 /// kernel keeps.
+///
+/// Neither key type asks for alignment. That would pad the ciphers, and padding picks up whatever
+/// was on the stack, keys included, and is not wiped.
 #[derive(Clone, Default)]
-#[repr(C, align(16))]
+#[repr(C)]
 pub(crate) struct AesKey {
     round_keys: [Block; 15],
     rounds: usize,
@@ -68,7 +71,7 @@ impl Drop for AesKey {
 
 /// The first `count` powers of a hash key.
 #[derive(Clone)]
-#[repr(C, align(64))]
+#[repr(C)]
 pub(crate) struct HashKey {
     /// `H^k` is at `MAX_POWERS - k`. Zeros follow, so that a vector load can start at any power.
     powers: [Block; MAX_POWERS + 3],
