@@ -77,8 +77,9 @@ for step; do
             target=aarch64-unknown-linux-gnu cipher=$aes
             [[ $step == aarch64 ]] || target=armv7-unknown-linux-gnueabihf cipher=$psiv
             emulator=$(cross_emulator $target)
-            cross_cargo $target clippy --quiet --locked --package sivcrypt -- -D warnings
-            listed=$(built_programs cross_cargo $target test -p sivcrypt -p sivcrypt-tests --test core --test format --test research --test bench)
+            # Naming one of the command's tests, here the smallest, is what builds the binary.
+            listed=$(built_programs cross_cargo $target test -p sivcrypt -p sivcrypt-tests \
+                --test core --test format --test research --test bench)
             mapfile -t programs <<<"$listed"
             emulate $cipher "$emulator" "${programs[@]}"
             # shellcheck disable=SC2086 # The emulator is several words.

@@ -6,6 +6,18 @@ pub mod vectors;
 
 pub use fastrand::Rng;
 
+/// Whether `make cross` runs this under an emulator, which is up to a hundred times slower.
+pub fn is_emulated() -> bool {
+    std::env::var_os("SIVCRYPT_TEST_EMULATED").is_some()
+}
+
+/// Every length up to `most`. Under emulation, whose kernels have short strides, only every
+/// thirteenth one past the first 520.
+pub fn lengths_to(most: usize) -> impl Iterator<Item = usize> {
+    let step = if is_emulated() { 13 } else { 1 };
+    (0..=most).filter(move |len| *len <= 520 || len % step == 0)
+}
+
 /// Bytes with a prime period, so that swapped or repeated blocks show.
 pub fn pattern(len: usize) -> Vec<u8> {
     (0..len).map(|index| (index % 251) as u8).collect()

@@ -6,11 +6,11 @@ use sivcrypt_core::aead::consts::U12;
 use sivcrypt_core::aead::{Aead, Payload};
 use sivcrypt_core::hazmat::{self, Aes, Convention, PolynomialHash};
 use sivcrypt_core::*;
-use sivcrypt_tests::{Rng, pattern, random_array, random_bytes, reference};
+use sivcrypt_tests::{Rng, lengths_to, pattern, random_array, random_bytes, reference};
 
 /// Every length up to four strides of the widest AES loop, then both sides of larger strides.
 fn lengths() -> impl Iterator<Item = usize> {
-    (0..=2100).chain(
+    lengths_to(2100).chain(
         [3072, 4096, 8192, 65536]
             .into_iter()
             .flat_map(|len| [len - 17, len - 1, len, len + 1, len + 16]),

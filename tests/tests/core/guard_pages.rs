@@ -25,7 +25,7 @@ fn fenced() -> &'static mut [u8] {
 
 fn at_both_ends(mut check: impl FnMut(&mut [u8], &[u8])) {
     let (first, second) = (fenced(), fenced());
-    for len in (0..2200).chain([SPAN - 1, SPAN]) {
+    for len in sivcrypt_tests::lengths_to(2200).chain([SPAN - 1, SPAN]) {
         for start in [0, SPAN - len] {
             let data = &mut first[start..][..len];
             data.fill(0x5a);

@@ -76,8 +76,7 @@ fn random_run(rng: &mut Rng, plaintext: &[u8], file: &[u8]) {
 
 #[test]
 fn thousands_of_runs_with_random_threads_delays_and_errors() {
-    // Emulators run the same code a hundred times more slowly.
-    let runs = if std::env::var_os("SIVCRYPT_TEST_EMULATED").is_some() { 20 } else { 1000 };
+    let runs = if sivcrypt_tests::is_emulated() { 20 } else { 1000 };
     for (seed, len) in (0..).zip([5 * SEGMENT, 17 * SEGMENT + 99, 33 * SEGMENT]) {
         without_hanging(move || {
             let (mut rng, plaintext) = (Rng::with_seed(seed), pattern(len));
