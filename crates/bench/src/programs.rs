@@ -7,7 +7,9 @@ use crate::report::Report;
 use crate::report::Target::{self, AtLeast, AtMost};
 use crate::shell::{GIB, MIB, Scratch};
 
-const ROUNDS: usize = 15;
+const ROUNDS: usize = 11;
+/// For runs of a tenth of a second, where fewer would all fall into one noisy spell.
+const MANY_ROUNDS: usize = 45;
 /// For peers that take a second or more.
 const FEW_ROUNDS: usize = 5;
 
@@ -28,11 +30,16 @@ fn gigabytes_per_second(seconds: f64) -> f64 {
 }
 
 fn race(scratch: &Scratch, rounds: usize, ours: &str, peer: &str) -> Pair {
-    paired(
-        rounds,
-        || gigabytes_per_second(scratch.seconds(ours)),
-        || gigabytes_per_second(scratch.seconds(peer)),
-    )
+    let rate = |line: &str| {
+        if line.split([' ', '=']).any(|word| word == "out") {
+            // A virtual machine hands idle memory back to its host, and whichever side is next to
+            // use it would pay. So each gets memory that was in use a moment ago.
+            scratch.clear_output();
+            drop(std::hint::black_box(vec![1u8; (GIB + GIB / 4) as usize]));
+        }
+        gigabytes_per_second(scratch.seconds(line))
+    };
+    paired(rounds, || rate(ours), || rate(peer))
 }
 
 pub fn files(report: &mut Report) {
@@ -42,11 +49,12 @@ pub fn files(report: &mut Report) {
         for (place, output, floor) in [("/dev/null", "/dev/null", 4.0), ("a file", "out", 2.0)] {
             let (work, ours) =
                 (format!("{work} to {place}"), format!("{ours} {input} -o {output}"));
+            let rounds = if output == "out" { ROUNDS } else { MANY_ROUNDS };
             let dd = format!("dd if={input} of={output} bs=256K status=none");
             report.headline(
                 &work,
                 "`dd bs=256K`",
-                race(&scratch, ROUNDS, &ours, &dd),
+                race(&scratch, rounds, &ours, &dd),
                 AtLeast(1.2),
             );
             let age = age.replacen("age", &format!("age -o {output}"), 1);
@@ -59,7 +67,7 @@ pub fn files(report: &mut Report) {
     report.row("The limit to a file: `dd` writing zeros", "`dd bs=256K`", pair, Target::None);
     let pair = race(
         &scratch,
-        ROUNDS,
+        MANY_ROUNDS,
         "sivcrypt encrypt -k key --deterministic -c plain",
         "sivcrypt encrypt -k key -c plain",
     );
@@ -89,7 +97,7 @@ pub fn threads(report: &mut Report) {
         report.row(
             &format!("{work}, 2 threads"),
             "1 thread",
-            race(&scratch, ROUNDS, &with(2), &with(1)),
+            race(&scratch, MANY_ROUNDS, &with(2), &with(1)),
             AtLeast(1.8),
         );
         report.row(

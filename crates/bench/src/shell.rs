@@ -56,15 +56,16 @@ impl Scratch {
         command
     }
 
-    /// Stderr is a pipe, so that no progress bar is drawn.
+    /// Stderr is a file: no progress bar is drawn, and the clock covers no work of ours on pipes.
     fn finish(&self, mut command: Command) -> (f64, String) {
         self.clear_output();
+        command.stderr(File::create(self.path("stderr")).expect("a scratch file"));
         let start = Instant::now();
-        let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
-        let (seconds, stderr) =
-            (start.elapsed().as_secs_f64(), String::from_utf8_lossy(&output.stderr));
-        assert!(output.status.success(), "{command:?} failed: {stderr}");
-        (seconds, stderr.into())
+        let status = command.status().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+        let seconds = start.elapsed().as_secs_f64();
+        let stderr = fs::read_to_string(self.path("stderr")).unwrap_or_default();
+        assert!(status.success(), "{command:?} failed: {stderr}");
+        (seconds, stderr)
     }
 
     /// Seconds for one program, given as words. Its stdout is /dev/null.

@@ -1,5 +1,6 @@
 //! The BLAKE3 hash of a whole input, on all cores. Every segment is a subtree of BLAKE3's tree.
 
+use blake3::Hasher;
 use blake3::hazmat::{
     ChainingValue, HasherExt, Mode, merge_subtrees_non_root, merge_subtrees_root,
 };
@@ -16,17 +17,18 @@ use crate::payload::{SEGMENT_SIZE, plaintext_offset};
 /// The hashes of a batch's segments. An empty last segment has none.
 pub(super) type Leaves = Zeroizing<[Option<ChainingValue>; BATCH_SEGMENTS]>;
 
-fn leaf(index: u64, plaintext: &[u8]) -> Option<ChainingValue> {
-    let mut hasher = Zeroizing::new(blake3::Hasher::new());
-    (!plaintext.is_empty()).then(|| {
-        hasher.set_input_offset(plaintext_offset(index)).update(plaintext).finalize_non_root()
-    })
+fn leaf(hasher: &mut Hasher, index: u64, plaintext: &[u8]) -> Option<ChainingValue> {
+    // `reset` would keep the last offset.
+    *hasher = Hasher::new();
+    hasher.set_input_offset(plaintext_offset(index));
+    (!plaintext.is_empty()).then(|| hasher.update(plaintext).finalize_non_root())
 }
 
 pub(super) fn leaves(batch: &mut Batch) -> Leaves {
-    let mut segments = batch.segments(0);
+    // One for the batch, since wiping it takes as long as hashing a few KiB.
+    let (mut hasher, mut segments) = (Zeroizing::new(Hasher::new()), batch.segments(0));
     Zeroizing::new(std::array::from_fn(|_| {
-        segments.next().and_then(|(index, plaintext)| leaf(index, plaintext))
+        segments.next().and_then(|(index, plaintext)| leaf(&mut hasher, index, plaintext))
     }))
 }
 
@@ -41,7 +43,7 @@ impl Tree {
     pub fn new(first_segment: &[u8]) -> Self {
         // Deep enough for any input, so that it never grows and leaves a copy behind.
         let mut stack = Zeroizing::new(Vec::with_capacity(64));
-        stack.extend(leaf(0, first_segment));
+        stack.extend(leaf(&mut Zeroizing::new(Hasher::new()), 0, first_segment));
         Self { stack, leaves: 1 }
     }
 
