@@ -1,28 +1,9 @@
-//! CPU detection. Nothing else can create a [`Backend`], so holding one proves its features.
+//! The names under which a caller chooses kernels.
 
 use core::fmt;
 
-use crate::kernel;
-
-/// One thing that a kernel can need.
-pub(crate) mod feature {
-    /// A 64 x 64 bit multiplier.
-    pub const WIDE_MULTIPLY: u16 = 1;
-    /// SSSE3, or NEON.
-    pub const VECTOR_128: u16 = 1 << 1;
-    /// AES rounds and carry-less multiplication, on single blocks.
-    pub const AES: u16 = 1 << 2;
-    pub const AVX2: u16 = 1 << 4;
-    /// AVX-512 F, BW and VL.
-    pub const AVX512: u16 = 1 << 6;
-    #[cfg(target_arch = "x86_64")]
-    pub const AVX: u16 = 1 << 3;
-    /// VAES and VPCLMULQDQ.
-    #[cfg(target_arch = "x86_64")]
-    pub const WIDE_AES: u16 = 1 << 5;
-    #[cfg(target_arch = "x86_64")]
-    pub const IFMA: u16 = 1 << 7;
-}
+use crate::cpu::{Features, feature};
+use crate::kernel::dispatch;
 
 /// Each name with the features that it adds to the names before it, slowest first.
 const LEVELS: &[(&str, u16)] = &[
@@ -35,10 +16,10 @@ const LEVELS: &[(&str, u16)] = &[
     #[cfg(target_arch = "x86_64")]
     ("avx", feature::AVX),
     #[cfg(target_arch = "x86_64")]
-    ("avx2", feature::AVX2 | feature::WIDE_AES),
+    ("avx2", feature::AVX2 | feature::WIDE_AES | feature::GFNI),
     #[cfg(target_arch = "x86_64")]
     ("avx512", feature::AVX512 | feature::IFMA),
-    #[cfg(target_arch = "aarch64")]
+    #[cfg(any(target_arch = "aarch64", target_arch = "arm"))]
     ("neon", feature::VECTOR_128),
     #[cfg(target_arch = "aarch64")]
     ("armv8", feature::AES),
@@ -55,7 +36,7 @@ const LEVELS: &[(&str, u16)] = &[
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Backend {
-    features: u16,
+    features: Features,
 }
 
 /// The widest integer vector instructions that a [`Backend`] allows.
@@ -77,9 +58,7 @@ pub enum Simd {
 impl Backend {
     /// The fastest kernels that this CPU can run.
     pub fn detect() -> Self {
-        let wide_multiply =
-            if cfg!(target_pointer_width = "64") { feature::WIDE_MULTIPLY } else { 0 };
-        Self { features: wide_multiply | cpu_features() }
+        Self { features: Features::detect() }
     }
 
     /// The fastest kernels that this CPU can run, up to the named one.
@@ -87,7 +66,7 @@ impl Backend {
     pub fn capped(name: &str) -> Option<Self> {
         let level = LEVELS.iter().position(|(known, _)| *known == name)?;
         let allowed = LEVELS[..=level].iter().fold(0, |all, (_, added)| all | added);
-        Some(Self { features: Self::detect().features & allowed })
+        Some(Self { features: Features::detect().limited_to(allowed) })
     }
 
     /// The names of this architecture's backends, slowest first, whether or not this CPU has them.
@@ -102,31 +81,31 @@ impl Backend {
 
     /// The lowest name for which [`Backend::capped`] gives this backend.
     pub fn name(self) -> &'static str {
-        LEVELS.iter().rfind(|(_, added)| self.features & added != 0).unwrap_or(&LEVELS[0]).0
+        LEVELS.iter().rfind(|(_, added)| self.features.has_any(*added)).unwrap_or(&LEVELS[0]).0
     }
 
     /// The name of the kernel behind AES-GCM-SIV and AES-GCM.
     pub fn aes_kernel(self) -> &'static str {
-        kernel::aes::select(self).name()
+        dispatch::aes(self.features).name()
     }
 
     /// The name of the ChaCha20 kernel.
     pub fn chacha_kernel(self) -> &'static str {
-        kernel::chacha::select(self).name()
+        dispatch::chacha(self.features).name()
     }
 
     /// Whether AES and carry-less multiplication run in hardware.
     pub fn has_aes_hardware(self) -> bool {
-        self.has(feature::AES)
+        self.features.has(feature::AES)
     }
 
     /// The vector instructions that code outside this crate may use under this backend.
     pub fn simd(self) -> Simd {
-        if self.has(feature::AVX512) {
+        if self.features.has(feature::AVX512) {
             Simd::Avx512
-        } else if self.has(feature::AVX2) {
+        } else if self.features.has(feature::AVX2) {
             Simd::Avx2
-        } else if !self.has(feature::VECTOR_128) {
+        } else if !self.features.has(feature::VECTOR_128) || cfg!(target_arch = "arm") {
             Simd::None
         } else if cfg!(target_arch = "aarch64") {
             Simd::Neon
@@ -135,8 +114,8 @@ impl Backend {
         }
     }
 
-    pub(crate) fn has(self, features: u16) -> bool {
-        self.features & features == features
+    pub(crate) fn features(self) -> Features {
+        self.features
     }
 }
 
@@ -150,42 +129,4 @@ impl fmt::Debug for Backend {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Backend").field(&self.name()).finish()
     }
-}
-
-/// Each test lists everything that the compiler takes the feature to imply.
-#[cfg(target_arch = "x86_64")]
-fn cpu_features() -> u16 {
-    cpufeatures::new!(ssse3, "ssse3");
-    cpufeatures::new!(aes, "ssse3", "aes", "pclmulqdq");
-    cpufeatures::new!(avx, "ssse3", "sse4.1", "sse4.2", "avx");
-    cpufeatures::new!(avx2, "ssse3", "sse4.1", "sse4.2", "avx", "avx2");
-    cpufeatures::new!(wide_aes, "vaes", "vpclmulqdq");
-    cpufeatures::new!(avx512, "avx2", "fma", "avx512f", "avx512bw", "avx512vl");
-    cpufeatures::new!(ifma, "avx512ifma");
-    [
-        (ssse3::get(), feature::VECTOR_128),
-        (aes::get(), feature::AES),
-        (avx::get(), feature::AVX),
-        (avx2::get(), feature::AVX2),
-        (avx2::get() && wide_aes::get(), feature::WIDE_AES),
-        (avx2::get() && avx512::get(), feature::AVX512),
-        (avx512::get() && ifma::get(), feature::IFMA),
-    ]
-    .iter()
-    .fold(0, |all, &(present, bit)| if present { all | bit } else { all })
-}
-
-/// The kernels assume little-endian lanes. In Rust, "aes" includes PMULL.
-#[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
-fn cpu_features() -> u16 {
-    cpufeatures::new!(aes, "aes");
-    feature::VECTOR_128 | if aes::get() { feature::AES } else { 0 }
-}
-
-#[cfg(not(any(
-    target_arch = "x86_64",
-    all(target_arch = "aarch64", target_feature = "neon", target_endian = "little")
-)))]
-fn cpu_features() -> u16 {
-    0
 }

@@ -15,13 +15,16 @@
 
 use core::fmt;
 
+use aead::Error;
 use zeroize::Zeroizing;
 
+use crate::backend::Backend;
 use crate::kernel::aes::{self, AesKernel, AesKey, HashKey, Hasher, Keystream, Order};
-use crate::kernel::chacha;
-use crate::kernel::poly1305::{Element, Poly1305Key};
+use crate::kernel::poly1305::element::Element;
+use crate::kernel::poly1305::key::Poly1305Key;
+use crate::kernel::{chacha, dispatch};
 use crate::mode::chacha20_poly1305;
-use crate::{Backend, ChaCha20Poly1305Psiv, Error};
+use crate::mode::psiv::ChaCha20Poly1305Psiv;
 
 /// A hash and a counter that go together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,7 +58,7 @@ impl Aes {
         if !matches!(key.len(), 16 | 24 | 32) {
             return Err(Error);
         }
-        let mut aes = Self { kernel: aes::select(backend), key: AesKey::default() };
+        let mut aes = Self { kernel: dispatch::aes(backend.features()), key: AesKey::default() };
         aes.kernel.expand_key(key, &mut aes.key);
         Ok(aes)
     }
@@ -110,7 +113,7 @@ impl PolynomialHash {
     /// Expands `key` for the convention's hash.
     pub fn new(convention: Convention, key: &[u8; 16], backend: Backend) -> Self {
         let mut hash = Self {
-            kernel: aes::select(backend),
+            kernel: dispatch::aes(backend.features()),
             key: HashKey::default(),
             order: convention.order(),
         };
@@ -155,7 +158,8 @@ pub fn chacha20(
     if data.len().div_ceil(64) as u64 > (1 << 32) - u64::from(counter) {
         return Err(Error);
     }
-    chacha::select(backend).apply_keystream(&chacha20_poly1305::input(key, counter, nonce), data);
+    dispatch::chacha(backend.features())
+        .apply_keystream(&chacha20_poly1305::input(key, counter, nonce), data);
     Ok(())
 }
 
@@ -173,7 +177,7 @@ pub fn psiv_keystream(
 pub fn poly1305(backend: Backend, key: &[u8; 32], message: &[u8]) -> [u8; 16] {
     let mut words = Zeroizing::new([0; 8]);
     chacha::read_words(&mut *words, key);
-    let key = Poly1305Key::new(&*words, backend);
+    let key = Poly1305Key::new(&*words, backend.features());
     let (whole, tail) = message.split_at(message.len() / 16 * 16);
     let state = key.absorb_padded(Element::default(), whole);
     key.finish(if tail.is_empty() { state } else { key.absorb_short(state, tail) })

@@ -21,15 +21,29 @@
 //! assert_eq!(&message, b"attack at dawn");
 //! # Ok::<(), sivcrypt_core::Error>(())
 //! ```
+//!
+//! # Layers
+//!
+//! A module imports only those named before it.
+//!
+//! 1. `cpu`, `wipe`: what the CPU can do, and the zeroing of secrets.
+//! 2. `kernel`: the primitives on each instruction set, with their unsafe code.
+//! 3. `backend`: the names under which a caller chooses kernels.
+//! 4. `segment`: what a cipher keeps of a segment between its passes.
+//! 5. `mode`: the ciphers.
+//! 6. `chain`, `gf256`, `hazmat`: the public faces of segments and of kernels.
 #![no_std]
 
 mod backend;
 pub mod chain;
+mod cpu;
+pub mod gf256;
 #[cfg(feature = "hazmat")]
 pub mod hazmat;
 #[allow(unsafe_code)]
 mod kernel;
 mod mode;
+mod segment;
 mod wipe;
 
 pub use aead::{self, AeadCore, AeadInOut, Error, Key, KeyInit, KeySizeUser};
@@ -39,9 +53,5 @@ pub use mode::gcm::{Aes128Gcm, Aes192Gcm, Aes256Gcm, AesGcm, GcmKeySize, GcmTagS
 pub use mode::gcm_siv::{Aes128GcmSiv, Aes256GcmSiv};
 pub use mode::gmac::{BlockChange, Gmac};
 pub use mode::psiv::ChaCha20Poly1305Psiv;
-
-/// The 12-byte nonce that every cipher here takes by default.
-pub type Nonce = aead::array::Array<u8, aead::consts::U12>;
-
-/// The 16-byte tag that every cipher here gives by default.
-pub type Tag = aead::array::Array<u8, aead::consts::U16>;
+pub use mode::psiv::prefix::PsivWithPrefix;
+pub use mode::{Nonce, Tag};

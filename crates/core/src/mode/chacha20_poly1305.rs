@@ -1,12 +1,14 @@
 //! ChaCha20-Poly1305 (RFC 8439, section 2.8).
 
 use aead::consts::U32;
+use aead::{Error, Key};
 use zeroize::Zeroizing;
 
 use super::{at_most, verify};
-use crate::kernel::chacha::{self, State, read_words};
-use crate::kernel::poly1305::Poly1305Key;
-use crate::{Backend, Error, Key};
+use crate::backend::Backend;
+use crate::kernel::chacha::{State, read_words, scalar};
+use crate::kernel::dispatch;
+use crate::kernel::poly1305::key::Poly1305Key;
 
 /// What the 32-bit counter covers after the block that makes the hash key.
 const MAX_MESSAGE: u64 = 64 * u32::MAX as u64;
@@ -38,12 +40,13 @@ impl ChaCha20Poly1305 {
     }
 
     fn tag(&self, nonce: &[u8; 12], associated: &[u8], ciphertext: &[u8]) -> [u8; 16] {
-        let first_block = Zeroizing::new(chacha::block(&input(&self.key, 0, nonce)));
-        Poly1305Key::new(&*first_block, self.backend).aead_hash(associated, ciphertext)
+        let first_block = Zeroizing::new(scalar::block(&input(&self.key, 0, nonce)));
+        Poly1305Key::new(&*first_block, self.backend.features()).aead_hash(associated, ciphertext)
     }
 
     fn apply_keystream(&self, nonce: &[u8; 12], data: &mut [u8]) {
-        chacha::select(self.backend).apply_keystream(&input(&self.key, 1, nonce), data);
+        dispatch::chacha(self.backend.features())
+            .apply_keystream(&input(&self.key, 1, nonce), data);
     }
 
     fn seal(&self, nonce: &[u8; 12], associated: &[u8], data: &mut [u8]) -> [u8; 16] {

@@ -6,12 +6,13 @@ use core::marker::PhantomData;
 use aead::array::{Array, ArraySize};
 use aead::consts::{U4, U8, U12, U13, U14, U15, U16, U24, U32};
 use aead::inout::InOutBuf;
-use aead::{AeadCore, AeadInOut, KeyInit, KeySizeUser, TagPosition};
+use aead::{AeadCore, AeadInOut, Error, KeyInit, KeySizeUser, TagPosition};
 
 use super::{at_most, verify};
-use crate::chain::sealed::Sealed;
+use crate::backend::Backend;
 use crate::kernel::aes::{self, AesKernel, AesKey, Block, HashKey, Hasher, Keystream, Order};
-use crate::{Backend, Error};
+use crate::kernel::dispatch;
+use crate::segment::sealed::Sealed;
 
 /// Section 5.2.1.1, in bytes.
 const MAX_MESSAGE: u64 = (1 << 36) - 32;
@@ -70,7 +71,7 @@ pub(super) struct Gcm {
 
 impl Gcm {
     pub fn new(key: &[u8], backend: Backend) -> Self {
-        let kernel = aes::select(backend);
+        let kernel = dispatch::aes(backend.features());
         let mut gcm = Self { kernel, cipher: AesKey::default(), hash: HashKey::default() };
         kernel.expand_key(key, &mut gcm.cipher);
         let h = aes::ghash_key(kernel.encrypt_block(&gcm.cipher, [0; 16]));

@@ -1,33 +1,13 @@
 //! AES-GCM-SIV (RFC 8452).
 
 use aead::consts::{U16, U32};
+use aead::{Error, Key};
 
-use super::{MAX_SIV_LEN, at_most, verify};
-use crate::chain::{ChainCipher, Segment, sealed::Sealed};
-use crate::kernel::aes::{
-    self, AesKernel, AesKey, Block, HashKey, Hasher, Keystream, Order, TOP_BIT,
-};
-use crate::{Backend, Error, Key};
-
-/// The keys that a nonce derives.
-#[derive(Default)]
-#[repr(C, align(64))]
-pub(crate) struct MessageKeys {
-    hash: HashKey,
-    /// Keeps every round key within one cache line.
-    _alignment: [u128; 0],
-    cipher: AesKey,
-}
-
-impl MessageKeys {
-    fn hasher(&self, state: u128) -> Hasher<'_> {
-        Hasher { key: &self.hash, state }
-    }
-
-    fn keystream(&self, tag: Block) -> Keystream<'_> {
-        Keystream::from_tag(&self.cipher, tag)
-    }
-}
+use super::{at_most, verify};
+use crate::backend::Backend;
+use crate::kernel::aes::{AesKernel, AesKey, Block, Order, TOP_BIT};
+use crate::kernel::dispatch;
+use crate::segment::{ChainCipher, MAX_SIV_LEN, MessageKeys, Owner, Segment, sealed::Sealed};
 
 fn tag_input(nonce: &[u8; 12], hash: u128) -> Block {
     let mut padded = [0; 16];
@@ -44,7 +24,8 @@ struct GcmSiv {
 
 impl GcmSiv {
     fn new(key: &[u8], backend: Backend) -> Self {
-        let mut mode = Self { kernel: aes::select(backend), master: AesKey::default() };
+        let mut mode =
+            Self { kernel: dispatch::aes(backend.features()), master: AesKey::default() };
         mode.kernel.expand_key(key, &mut mode.master);
         mode
     }
@@ -101,9 +82,13 @@ impl GcmSiv {
         verify(expected, tag, data)
     }
 
+    fn owner(&self) -> Owner {
+        Owner::GcmSiv { kernel: self.kernel.name() }
+    }
+
     /// Comes before the bulk loop, in whose shadow the CPU can run the chain of squarings.
     fn begin(&self, segment: &mut Segment, nonce: &[u8; 12], len: usize) {
-        let exponent = segment.begin(nonce, len);
+        let exponent = segment.begin(self.owner(), nonce, len);
         self.derive(&mut segment.keys, nonce, len);
         segment.polyval.weight = self.kernel.power(&segment.keys.hash, exponent);
     }
@@ -160,13 +145,15 @@ impl ChainCipher for Aes256GcmSiv {
     }
 
     fn link(&self, segment: &mut Segment, previous_tag: &Block) -> Block {
-        let folded =
-            self.0.kernel.multiply(u128::from_le_bytes(*previous_tag), segment.polyval.weight);
-        segment.set_tag(self.0.tag(&segment.keys, &segment.nonce, segment.polyval.partial ^ folded))
+        segment.link(self.0.owner(), |segment| {
+            let folded =
+                self.0.kernel.multiply(u128::from_le_bytes(*previous_tag), segment.polyval.weight);
+            self.0.tag(&segment.keys, &segment.nonce, segment.polyval.partial ^ folded)
+        })
     }
 
     fn finish(&self, segment: &mut Segment, data: &mut [u8]) {
-        let tag = segment.take_tag(data.len());
+        let tag = segment.take_tag(self.0.owner(), data.len());
         self.0.kernel.counter_mode(Order::Little, segment.keys.keystream(tag), data);
     }
 
@@ -178,7 +165,7 @@ impl ChainCipher for Aes256GcmSiv {
         nonce: &[u8; 12],
         plaintext: &[u8],
     ) {
-        let tag = linked.take_tag(data.len());
+        let tag = linked.take_tag(self.0.owner(), data.len());
         self.0.begin(next, nonce, plaintext.len());
         let state = self.0.kernel.counter_mode_beside_hash(
             linked.keys.keystream(tag),

@@ -4,12 +4,12 @@ use core::fmt;
 use core::marker::PhantomData;
 
 use aead::array::Array;
-use aead::{KeyInit, KeySizeUser};
+use aead::{Error, KeyInit, KeySizeUser};
 
 use super::gcm::{Gcm, GcmKeySize, MAX_HASHED};
-use super::{at_most, verify};
+use super::{Tag, at_most, verify};
+use crate::backend::Backend;
 use crate::kernel::aes::Order;
-use crate::{Backend, Error, Tag};
 
 /// GMAC with an AES key of `KeySize` bytes. **An IV must never repeat.**
 ///

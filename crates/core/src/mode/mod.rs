@@ -9,7 +9,7 @@ macro_rules! impl_aead {
 
         impl aead::KeyInit for $name {
             fn new(key: &aead::Key<Self>) -> Self {
-                Self::with_backend(key, crate::Backend::detect())
+                Self::with_backend(key, crate::backend::Backend::detect())
             }
         }
 
@@ -24,10 +24,10 @@ macro_rules! impl_aead {
             #[inline]
             fn encrypt_inout_detached(
                 &self,
-                nonce: &crate::Nonce,
+                nonce: &aead::Nonce<Self>,
                 associated_data: &[u8],
                 buffer: aead::inout::InOutBuf<'_, '_, u8>,
-            ) -> aead::Result<crate::Tag> {
+            ) -> aead::Result<aead::Tag<Self>> {
                 Self::check_lengths(associated_data.len(), buffer.len())?;
                 Ok(self.seal(&nonce.0, associated_data, buffer.into_out_with_copied_in()).into())
             }
@@ -35,10 +35,10 @@ macro_rules! impl_aead {
             #[inline]
             fn decrypt_inout_detached(
                 &self,
-                nonce: &crate::Nonce,
+                nonce: &aead::Nonce<Self>,
                 associated_data: &[u8],
                 buffer: aead::inout::InOutBuf<'_, '_, u8>,
-                tag: &crate::Tag,
+                tag: &aead::Tag<Self>,
             ) -> aead::Result<()> {
                 Self::check_lengths(associated_data.len(), buffer.len())?;
                 self.unseal(&nonce.0, associated_data, buffer.into_out_with_copied_in(), &tag.0)
@@ -61,13 +61,16 @@ pub(crate) mod gcm_siv;
 pub(crate) mod gmac;
 pub(crate) mod psiv;
 
+use aead::Error;
 use subtle::ConstantTimeEq;
 
-use crate::Error;
 use crate::wipe::wipe;
 
-/// RFC 8452's limit on a message and on its associated data. PSIV shares it.
-pub(crate) const MAX_SIV_LEN: u64 = 1 << 36;
+/// The 12-byte nonce that every cipher here takes by default.
+pub type Nonce = aead::array::Array<u8, aead::consts::U12>;
+
+/// The 16-byte tag that every cipher here gives by default.
+pub type Tag = aead::array::Array<u8, aead::consts::U16>;
 
 fn at_most(len: usize, limit: u64) -> Result<(), Error> {
     if len as u64 <= limit { Ok(()) } else { Err(Error) }

@@ -1,13 +1,19 @@
 //! ChaCha20-Poly1305-PSIV. `format-spec/format-v1.md` gives the layout.
 
+pub(crate) mod prefix;
+
 use aead::consts::U32;
+use aead::{Error, Key};
 use zeroize::Zeroizing;
 
-use super::{MAX_SIV_LEN, at_most, verify};
-use crate::chain::{ChainCipher, Segment, Split, sealed::Sealed};
-use crate::kernel::chacha::{self, ChaChaKernel, State, read_words};
-use crate::kernel::poly1305::{Element, Poly1305Key};
-use crate::{Backend, Error, Key};
+use super::{at_most, verify};
+use crate::backend::Backend;
+use crate::kernel::chacha::{self, ChaChaKernel, State, read_words, scalar};
+use crate::kernel::dispatch;
+use crate::kernel::poly1305::element::Element;
+use crate::kernel::poly1305::key::Poly1305Key;
+use crate::kernel::stitched::{Progress, StitchedKernel};
+use crate::segment::{ChainCipher, MAX_SIV_LEN, Owner, Segment, Split, sealed::Sealed};
 
 /// The four bytes that keep the three uses of the block function apart.
 type Domain = [u8; 4];
@@ -19,11 +25,16 @@ const STREAM: Domain = [0x06, 0x09, 0x60, 0x90];
 ///
 /// It follows the PSIV paper, and has no standard. A message and its associated data may each hold
 /// up to 2^36 bytes.
+///
+/// The tag commits to the key: by the paper's theorem 2, finding a ciphertext that opens under two
+/// keys takes about 2^64 ChaCha20 blocks. It does not commit to the associated data. Whoever knows
+/// the key can make one ciphertext open with two different values of that.
 #[derive(Clone)]
 pub struct ChaCha20Poly1305Psiv {
     key: Zeroizing<[u8; 32]>,
     hash: Poly1305Key,
     kernel: &'static dyn ChaChaKernel,
+    stitched: Option<&'static dyn StitchedKernel>,
 }
 
 fn input(key: &[u8; 32], domain: Domain, nonce: &[u8; 12], tail: &[u8; 16]) -> Zeroizing<State> {
@@ -42,11 +53,12 @@ fn input(key: &[u8; 32], domain: Domain, nonce: &[u8; 12], tail: &[u8; 16]) -> Z
 impl ChaCha20Poly1305Psiv {
     /// Like `new`, on the kernels of `backend`.
     pub fn with_backend(key: &Key<Self>, backend: Backend) -> Self {
-        let hash_key = Zeroizing::new(chacha::block(&input(&key.0, HASH_KEY, &[0; 12], &[0; 16])));
+        let hash_key = Zeroizing::new(scalar::block(&input(&key.0, HASH_KEY, &[0; 12], &[0; 16])));
         Self {
             key: Zeroizing::new(key.0),
-            hash: Poly1305Key::new(&*hash_key, backend),
-            kernel: chacha::select(backend),
+            hash: Poly1305Key::new(&*hash_key, backend.features()),
+            kernel: dispatch::chacha(backend.features()),
+            stitched: dispatch::stitched(backend.features()),
         }
     }
 
@@ -55,7 +67,7 @@ impl ChaCha20Poly1305Psiv {
     }
 
     fn tag(&self, nonce: &[u8; 12], hash: [u8; 16]) -> [u8; 16] {
-        let block = Zeroizing::new(chacha::block(&input(&self.key, TAG, nonce, &hash)));
+        let block = Zeroizing::new(scalar::block(&input(&self.key, TAG, nonce, &hash)));
         let mut tag = [0; 16];
         for (bytes, word) in tag.as_chunks_mut().0.iter_mut().zip(block.iter()) {
             *bytes = word.to_le_bytes();
@@ -80,8 +92,48 @@ impl ChaCha20Poly1305Psiv {
         data: &mut [u8],
         tag: &[u8; 16],
     ) -> Result<(), Error> {
-        self.apply_keystream(nonce, tag, data);
-        verify(self.tag(nonce, self.hash.aead_hash(associated, data)), tag, data)
+        let state = self.hash.absorb_padded(Element::default(), associated);
+        self.unseal_after(nonce, state, associated.len(), data, tag)
+    }
+
+    /// Opens, given the hash's `state` after the associated data.
+    fn unseal_after(
+        &self,
+        nonce: &[u8; 12],
+        mut state: Element,
+        associated_len: usize,
+        data: &mut [u8],
+        tag: &[u8; 16],
+    ) -> Result<(), Error> {
+        let stream = &mut *input(&self.key, STREAM, nonce, tag);
+        let done = self.stitched.map_or_else(Progress::default, |kernel| {
+            kernel.keystream_then_hash(stream, data, self.hash.multiplier(), &mut state)
+        });
+        self.resume_keystream(stream, done, data);
+        state = self.hash.absorb_padded(state, &data[done.hashed..]);
+        let hash = self.hash.finish(self.hash.absorb_lengths(state, associated_len, data.len()));
+        verify(self.tag(nonce, hash), tag, data)
+    }
+
+    /// Masks what a stitched kernel has left.
+    fn resume_keystream(&self, stream: &mut State, done: Progress, data: &mut [u8]) {
+        chacha::advance(stream, done.masked / 64);
+        self.kernel.apply_keystream(stream, &mut data[done.masked..]);
+    }
+
+    /// Ends a first pass, whose `state` covers the first `hashed` bytes.
+    fn resume_hash(
+        &self,
+        segment: &mut Segment,
+        nonce: &[u8; 12],
+        state: Element,
+        hashed: usize,
+        plaintext: &[u8],
+    ) {
+        let weight = self.hash.power(segment.begin(Owner::Psiv, nonce, plaintext.len()));
+        let state = self.hash.absorb_padded(state, &plaintext[hashed..]);
+        segment.poly1305 =
+            Split { partial: self.hash.absorb_lengths(state, 16, plaintext.len()), weight };
     }
 }
 
@@ -91,22 +143,43 @@ impl Sealed for ChaCha20Poly1305Psiv {}
 
 impl ChainCipher for ChaCha20Poly1305Psiv {
     fn hash(&self, segment: &mut Segment, nonce: &[u8; 12], plaintext: &[u8]) {
-        let weight = self.hash.power(segment.begin(nonce, plaintext.len()));
-        let state = self.hash.absorb_padded(Element::default(), plaintext);
-        segment.poly1305 =
-            Split { partial: self.hash.absorb_lengths(state, 16, plaintext.len()), weight };
+        self.resume_hash(segment, nonce, Element::default(), 0, plaintext);
     }
 
     fn link(&self, segment: &mut Segment, previous_tag: &[u8; 16]) -> [u8; 16] {
-        let folded = Element::from_block(previous_tag).times(segment.poly1305.weight);
-        segment.set_tag(
-            self.tag(&segment.nonce, self.hash.finish(segment.poly1305.partial.plus(folded))),
-        )
+        segment.link(Owner::Psiv, |segment| {
+            let folded = Element::from_block(previous_tag).times(segment.poly1305.weight);
+            self.tag(&segment.nonce, self.hash.finish(segment.poly1305.partial.plus(folded)))
+        })
     }
 
     fn finish(&self, segment: &mut Segment, data: &mut [u8]) {
-        let tag = segment.take_tag(data.len());
+        let tag = segment.take_tag(Owner::Psiv, data.len());
         self.apply_keystream(&segment.nonce, &tag, data);
+    }
+
+    fn finish_and_hash(
+        &self,
+        linked: &mut Segment,
+        data: &mut [u8],
+        next: &mut Segment,
+        nonce: &[u8; 12],
+        plaintext: &[u8],
+    ) {
+        let tag = linked.take_tag(Owner::Psiv, data.len());
+        let stream = &mut *input(&self.key, STREAM, &linked.nonce, &tag);
+        let mut state = Element::default();
+        let done = self.stitched.map_or_else(Progress::default, |kernel| {
+            kernel.keystream_beside_hash(
+                stream,
+                data,
+                self.hash.multiplier(),
+                &mut state,
+                plaintext,
+            )
+        });
+        self.resume_keystream(stream, done, data);
+        self.resume_hash(next, nonce, state, done.hashed, plaintext);
     }
 
     fn open(

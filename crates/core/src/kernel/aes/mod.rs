@@ -5,10 +5,9 @@
 //! AES-GCM-SIV into that of GCM.
 
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-mod hardware;
-mod portable;
+pub(super) mod hardware;
+pub(super) mod portable;
 
-use crate::Backend;
 use crate::wipe::wipe;
 
 pub(crate) type Block = [u8; 16];
@@ -55,6 +54,11 @@ pub(crate) struct AesKey {
 impl AesKey {
     fn key_len(&self) -> usize {
         (self.rounds - 6) * 4
+    }
+
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    fn is_256(&self) -> bool {
+        self.key_len() == 32
     }
 
     fn set_key_len(&mut self, len: usize) {
@@ -156,7 +160,7 @@ pub(crate) trait AesKernel: Send + Sync + core::panic::RefUnwindSafe {
     /// The second pass of AES-GCM-SIV: encrypts `input` to get the tag, and counts from that.
     fn tag_then_counter_mode(&self, key: &AesKey, input: Block, data: &mut [u8]) -> Block;
 
-    /// Runs counter mode over `data` while it hashes `other`, in little-endian order.
+    /// Runs AES-256 in counter mode over `data` while it hashes `other`, in little-endian order.
     fn counter_mode_beside_hash(
         &self,
         keystream: Keystream,
@@ -177,15 +181,6 @@ pub(crate) trait AesKernel: Send + Sync + core::panic::RefUnwindSafe {
     /// Runs counter mode, and hashes its input, in big-endian order.
     fn hash_then_counter_mode(&self, keystream: Keystream, hasher: Hasher, data: &mut [u8])
     -> u128;
-}
-
-pub(crate) fn select(backend: Backend) -> &'static dyn AesKernel {
-    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-    if let Some(kernel) = hardware::detect(backend) {
-        return kernel;
-    }
-    let _ = backend;
-    &portable::Portable
 }
 
 /// The POLYVAL key that computes GHASH under `h`: `mulX_POLYVAL(ByteReverse(h))`.

@@ -10,7 +10,7 @@ use crate::wipe::wipe;
 
 const BATCH_BLOCKS: usize = 16;
 
-pub(super) struct Portable;
+pub(crate) struct Portable;
 
 /// Expands the key anew for each call. Keeping the bitsliced schedule in `AesKey` would make the
 /// hardware kernels clear and wipe four times the memory for every message.

@@ -2,17 +2,16 @@
 
 use core::arch::x86_64::*;
 
+use super::shuffles::{Order, ROTATIONS};
 use super::{ChaChaKernel, Words};
-use crate::Backend;
-use crate::backend::feature;
-
-#[derive(Clone, Copy)]
-struct Avx2(());
+use crate::cpu::Features;
+use crate::kernel::memory;
+use crate::kernel::x86::Avx2;
 
 chacha_kernel!(Avx2, "avx2", "avx2");
 
-pub(super) fn detect(backend: Backend) -> Option<&'static dyn ChaChaKernel> {
-    backend.has(feature::AVX2).then_some(&Avx2(()))
+pub(crate) fn detect(features: Features) -> Option<&'static dyn ChaChaKernel> {
+    Some(Avx2::detect(features)?)
 }
 
 impl Avx2 {
@@ -29,13 +28,23 @@ impl Avx2 {
             ]
         }
         fn xor_into(self, keystream: __m256i, data: &mut [u8]) {
-            let place = data[..32].as_mut_ptr().cast();
-            _mm256_storeu_si256(place, _mm256_xor_si256(_mm256_loadu_si256(place), keystream))
-        }
-        fn shuffle_bytes(self, x: __m256i, high: i64, low: i64) -> __m256i {
-            _mm256_shuffle_epi8(x, _mm256_set_epi64x(high, low, high, low))
+            memory::store(self.xor(memory::load(data), keystream), data)
         }
     }
+}
+
+#[target_feature(enable = "avx2")]
+#[inline]
+fn shuffle_bytes(mut x: __m256i, order: &Order) -> __m256i {
+    // SAFETY: one AVX2 instruction, whose read `order` is large and aligned enough for.
+    unsafe {
+        core::arch::asm!(
+            "vpshufb {0}, {0}, [{1}]",
+            inout(ymm_reg) x, in(reg) order,
+            options(pure, readonly, nostack, preserves_flags),
+        );
+    }
+    x
 }
 
 impl Words for Avx2 {
@@ -49,8 +58,8 @@ impl Words for Avx2 {
         fn xor(self, a: __m256i, b: __m256i) -> __m256i { _mm256_xor_si256(a, b) }
         fn rotate_left(self, x: __m256i, bits: u32) -> __m256i {
             match bits {
-                16 => self.shuffle_bytes(x, 0x0d0c_0f0e_0908_0b0a, 0x0504_0706_0100_0302),
-                8 => self.shuffle_bytes(x, 0x0e0d_0c0f_0a09_080b, 0x0605_0407_0201_0003),
+                16 => shuffle_bytes(x, &ROTATIONS[0]),
+                8 => shuffle_bytes(x, &ROTATIONS[1]),
                 12 => _mm256_or_si256(_mm256_slli_epi32::<12>(x), _mm256_srli_epi32::<20>(x)),
                 _ => _mm256_or_si256(_mm256_slli_epi32::<7>(x), _mm256_srli_epi32::<25>(x)),
             }

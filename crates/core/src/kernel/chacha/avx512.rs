@@ -3,16 +3,16 @@
 use core::arch::x86_64::*;
 
 use super::{ChaChaKernel, Words};
-use crate::Backend;
-use crate::backend::feature;
+use crate::cpu::{Features, feature};
+use crate::kernel::memory;
 
 #[derive(Clone, Copy)]
 struct Avx512(());
 
 chacha_kernel!(Avx512, "avx512", "avx512f");
 
-pub(super) fn detect(backend: Backend) -> Option<&'static dyn ChaChaKernel> {
-    backend.has(feature::AVX512).then_some(&Avx512(()))
+pub(crate) fn detect(features: Features) -> Option<&'static dyn ChaChaKernel> {
+    features.has(feature::AVX512).then_some(&Avx512(()))
 }
 
 impl Avx512 {
@@ -34,8 +34,7 @@ impl Avx512 {
             (_mm512_shuffle_i32x4::<0x88>(a, b), _mm512_shuffle_i32x4::<0xdd>(a, b))
         }
         fn xor_into(self, keystream: __m512i, data: &mut [u8]) {
-            let place = data[..64].as_mut_ptr().cast();
-            _mm512_storeu_si512(place, _mm512_xor_si512(_mm512_loadu_si512(place), keystream))
+            memory::store(self.xor(memory::load(data), keystream), data)
         }
     }
 }

@@ -1,7 +1,7 @@
 //! ChaCha20 over any 16-word input, with one block in each lane of a vector.
 
 /// Implements `ChaChaKernel` for a token.
-#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+#[cfg(target_arch = "x86_64")]
 macro_rules! chacha_kernel {
     ($token:ty, $name:literal, $features:literal) => {
         impl ChaChaKernel for $token {
@@ -12,7 +12,7 @@ macro_rules! chacha_kernel {
             fn apply_keystream(&self, input: &super::State, data: &mut [u8]) {
                 #[target_feature(enable = $features)]
                 fn entry(isa: $token, input: &super::State, data: &mut [u8]) {
-                    super::rounds::apply_keystream(isa, input, data)
+                    super::stream::apply_keystream(isa, input, data)
                 }
                 // SAFETY: the token exists only where these features were detected.
                 unsafe { entry(*self, input, data) }
@@ -22,19 +22,17 @@ macro_rules! chacha_kernel {
 }
 
 #[cfg(target_arch = "x86_64")]
-mod avx2;
+pub(super) mod avx2;
 #[cfg(target_arch = "x86_64")]
-mod avx512;
-#[cfg(target_arch = "aarch64")]
-mod neon;
-mod rounds;
-mod scalar;
+pub(super) mod avx512;
+pub(super) mod rounds;
+pub(crate) mod scalar;
 #[cfg(target_arch = "x86_64")]
-mod ssse3;
-
-pub(crate) use scalar::block;
-
-use crate::Backend;
+pub(super) mod shuffles;
+#[cfg(target_arch = "x86_64")]
+pub(super) mod ssse3;
+#[cfg(target_arch = "x86_64")]
+mod stream;
 
 pub(crate) type State = [u32; 16];
 
@@ -46,19 +44,14 @@ pub(crate) trait ChaChaKernel: Send + Sync + core::panic::RefUnwindSafe {
     fn apply_keystream(&self, input: &State, data: &mut [u8]);
 }
 
-pub(crate) fn select(backend: Backend) -> &'static dyn ChaChaKernel {
-    #[cfg(target_arch = "x86_64")]
-    if let Some(kernel) =
-        avx512::detect(backend).or(avx2::detect(backend)).or(ssse3::detect(backend))
-    {
-        return kernel;
-    }
-    #[cfg(target_arch = "aarch64")]
-    if let Some(kernel) = neon::detect(backend) {
-        return kernel;
-    }
-    let _ = backend;
-    &scalar::Scalar
+pub(crate) fn counter(input: &State) -> u64 {
+    u64::from(input[12]) | u64::from(input[13]) << 32
+}
+
+/// Moves the counter on by `blocks`.
+pub(crate) fn advance(input: &mut State, blocks: usize) {
+    let counter = counter(input).wrapping_add(blocks as u64);
+    (input[12], input[13]) = (counter as u32, (counter >> 32) as u32);
 }
 
 /// Fills `words` from little-endian bytes.
@@ -69,8 +62,9 @@ pub(crate) fn read_words(words: &mut [u32], bytes: &[u8]) {
 }
 
 /// Operations on vectors of 32-bit words.
-trait Words: Copy {
+pub(super) trait Words: Copy {
     type Vector: Copy;
+    #[allow(dead_code, reason = "the scalar kernel has no use for it")]
     const LANES: usize;
 
     fn splat(self, word: u32) -> Self::Vector;

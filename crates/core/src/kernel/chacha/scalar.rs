@@ -1,12 +1,13 @@
 //! One block at a time, on any CPU.
 
-use super::{ChaChaKernel, State, Words, rounds};
+use super::{ChaChaKernel, State, Words, counter, rounds};
+use crate::wipe::wipe;
 
 #[derive(Clone, Copy)]
-pub(super) struct Scalar;
+pub(crate) struct Scalar;
 
 pub(crate) fn block(input: &State) -> State {
-    rounds::blocks(Scalar, input, rounds::counter(input))
+    rounds::blocks(Scalar, input, counter(input))
 }
 
 impl ChaChaKernel for Scalar {
@@ -16,7 +17,18 @@ impl ChaChaKernel for Scalar {
 
     #[inline(never)]
     fn apply_keystream(&self, input: &State, data: &mut [u8]) {
-        rounds::apply_keystream(Self, input, data);
+        let (mut counter, mut padded) = (counter(input), [0; 64]);
+        let (blocks, tail) = data.as_chunks_mut::<64>();
+        for block in blocks {
+            self.xor_blocks(&rounds::blocks(Self, input, counter), block);
+            counter = counter.wrapping_add(1);
+        }
+        if !tail.is_empty() {
+            padded[..tail.len()].copy_from_slice(tail);
+            self.xor_blocks(&rounds::blocks(Self, input, counter), &mut padded);
+            tail.copy_from_slice(&padded[..tail.len()]);
+            wipe(&mut padded);
+        }
     }
 }
 

@@ -2,17 +2,30 @@
 
 use core::arch::x86_64::*;
 
+use super::shuffles::{Order, ROTATIONS};
 use super::{ChaChaKernel, Words};
-use crate::Backend;
-use crate::backend::feature;
-
-#[derive(Clone, Copy)]
-struct Ssse3(());
+use crate::cpu::Features;
+use crate::kernel::memory;
+use crate::kernel::x86::Ssse3;
 
 chacha_kernel!(Ssse3, "ssse3", "ssse3");
 
-pub(super) fn detect(backend: Backend) -> Option<&'static dyn ChaChaKernel> {
-    backend.has(feature::VECTOR_128).then_some(&Ssse3(()))
+pub(crate) fn detect(features: Features) -> Option<&'static dyn ChaChaKernel> {
+    Some(Ssse3::detect(features)?)
+}
+
+#[target_feature(enable = "ssse3")]
+#[inline]
+fn shuffle_bytes(mut x: __m128i, order: &Order) -> __m128i {
+    // SAFETY: one SSSE3 instruction, whose read `order` is large and aligned enough for.
+    unsafe {
+        core::arch::asm!(
+            "pshufb {0}, [{1}]",
+            inout(xmm_reg) x, in(reg) order,
+            options(pure, readonly, nostack, preserves_flags),
+        );
+    }
+    x
 }
 
 impl Words for Ssse3 {
@@ -26,8 +39,8 @@ impl Words for Ssse3 {
         fn xor(self, a: __m128i, b: __m128i) -> __m128i { _mm_xor_si128(a, b) }
         fn rotate_left(self, x: __m128i, bits: u32) -> __m128i {
             match bits {
-                16 => _mm_shuffle_epi8(x, _mm_set_epi64x(0x0d0c_0f0e_0908_0b0a, 0x0504_0706_0100_0302)),
-                8 => _mm_shuffle_epi8(x, _mm_set_epi64x(0x0e0d_0c0f_0a09_080b, 0x0605_0407_0201_0003)),
+                16 => shuffle_bytes(x, &ROTATIONS[0]),
+                8 => shuffle_bytes(x, &ROTATIONS[1]),
                 12 => _mm_or_si128(_mm_slli_epi32::<12>(x), _mm_srli_epi32::<20>(x)),
                 _ => _mm_or_si128(_mm_slli_epi32::<7>(x), _mm_srli_epi32::<25>(x)),
             }
@@ -47,8 +60,8 @@ impl Words for Ssse3 {
                     _mm_unpackhi_epi64(high.0, high.1),
                 ];
                 unroll!(block in [0, 1, 2, 3] {
-                    let place = data[64 * block + 16 * row..][..16].as_mut_ptr().cast();
-                    _mm_storeu_si128(place, _mm_xor_si128(_mm_loadu_si128(place), rows[block]));
+                    let place = &mut data[64 * block + 16 * row..];
+                    memory::store(self.xor(memory::load(place), rows[block]), place);
                 });
             });
         }

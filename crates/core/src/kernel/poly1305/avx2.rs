@@ -5,16 +5,19 @@
 
 use core::arch::x86_64::*;
 
+use super::Block;
+use super::element::Element;
+use super::limbs::{self, Quadwords, low_bits};
+use super::table::table_kernel;
 use super::vector::{Field, poly1305_kernel};
-use super::{Block, Element};
-use crate::backend::feature;
+use crate::kernel::memory;
+use crate::kernel::x86::Avx2;
 
-poly1305_kernel!(Avx2, feature::AVX2, "avx2");
+poly1305_kernel!(Avx2, "avx2");
+table_kernel!(Avx2, "avx2");
 
 type Limbs = [__m256i; 5];
 
-/// As assembly, because the compiler loses track of the intrinsic's 32-bit operands across loop
-/// iterations, and then builds a full 64-bit product from three multiplications.
 #[target_feature(enable = "avx2")]
 #[inline]
 fn multiply(a: __m256i, b: __m256i) -> __m256i {
@@ -30,12 +33,18 @@ fn multiply(a: __m256i, b: __m256i) -> __m256i {
     product
 }
 
-impl Avx2 {
+impl Quadwords for Avx2 {
+    type Vector = __m256i;
+    const TABLE_WORTHWHILE: usize = 16384;
+
     intrinsics! {
-        fn low_bits(self, x: __m256i) -> __m256i {
-            _mm256_and_si256(x, _mm256_set1_epi64x((1 << 26) - 1))
-        }
-        fn times_five(self, x: __m256i) -> __m256i { _mm256_add_epi64(x, _mm256_slli_epi64::<2>(x)) }
+        fn repeat(self, value: u64) -> __m256i { _mm256_set1_epi64x(value as i64) }
+        fn add(self, a: __m256i, b: __m256i) -> __m256i { _mm256_add_epi64(a, b) }
+        fn and(self, a: __m256i, b: __m256i) -> __m256i { _mm256_and_si256(a, b) }
+        fn shift_left(self, x: __m256i, bits: i32) -> __m256i { _mm256_sll_epi64(x, _mm_cvtsi32_si128(bits)) }
+        fn shift_right(self, x: __m256i, bits: i32) -> __m256i { _mm256_srl_epi64(x, _mm_cvtsi32_si128(bits)) }
+        fn multiply(self, a: __m256i, b: __m256i) -> __m256i { _mm256_mul_epu32(a, b) }
+        fn multiply_limbs(self, a: __m256i, b: __m256i) -> __m256i { multiply(a, b) }
     }
 }
 
@@ -50,15 +59,15 @@ impl Field for Avx2 {
     intrinsics! {
         // Unpacking puts the blocks in the order 0, 2, 1, 3.
         fn load(self, blocks: &[Block]) -> Limbs {
-            let first = _mm256_loadu_si256(blocks[..2].as_ptr().cast());
-            let second = _mm256_loadu_si256(blocks[2..4].as_ptr().cast());
+            let first = memory::load(blocks.as_flattened());
+            let second = memory::load(blocks[2..].as_flattened());
             let low = _mm256_unpacklo_epi64(first, second);
             let high = _mm256_unpackhi_epi64(first, second);
             [
-                self.low_bits(low),
-                self.low_bits(_mm256_srli_epi64::<26>(low)),
-                self.low_bits(_mm256_or_si256(_mm256_srli_epi64::<52>(low), _mm256_slli_epi64::<12>(high))),
-                self.low_bits(_mm256_srli_epi64::<14>(high)),
+                low_bits(self, low),
+                low_bits(self, _mm256_srli_epi64::<26>(low)),
+                low_bits(self, _mm256_or_si256(_mm256_srli_epi64::<52>(low), _mm256_slli_epi64::<12>(high))),
+                low_bits(self, _mm256_srli_epi64::<14>(high)),
                 _mm256_or_si256(_mm256_srli_epi64::<40>(high), _mm256_set1_epi64x(1 << 24)),
             ]
         }
@@ -71,37 +80,14 @@ impl Field for Avx2 {
             limbs
         }
         fn splat(self, element: Element) -> Limbs { self.gather(&[element; 4]) }
-        fn factor(self, limbs: Limbs) -> [Limbs; 2] {
-            let mut wrapped = limbs;
-            for limb in &mut wrapped {
-                *limb = self.times_five(*limb);
-            }
-            [limbs, wrapped]
-        }
+        fn factor(self, limbs: Limbs) -> [Limbs; 2] { limbs::factor(self, limbs) }
         fn start(self, addend: Limbs) -> Limbs { addend }
         fn multiply_add(self, sums: Limbs, limbs: Limbs, factor: &[Limbs; 2]) -> Limbs {
-            let mut sums = sums;
-            unroll!(i in [0, 1, 2, 3, 4] {
-                unroll!(j in [0, 1, 2, 3, 4] {
-                    let product = multiply(limbs[i], factor[(i + j) / 5][j]);
-                    sums[(i + j) % 5] = _mm256_add_epi64(sums[(i + j) % 5], product);
-                });
-            });
-            sums
+            limbs::multiply_add(self, sums, limbs, factor)
         }
-        // Two chains of carries run side by side, from limbs 0 and 3.
-        fn carry(self, sums: Limbs) -> Limbs {
-            let mut limbs = sums;
-            unroll!(from in [0, 3, 1, 4, 2, 0, 3] {
-                let carry = _mm256_srli_epi64::<26>(limbs[from]);
-                let carry = if from == 4 { self.times_five(carry) } else { carry };
-                limbs[from] = self.low_bits(limbs[from]);
-                limbs[(from + 1) % 5] = _mm256_add_epi64(limbs[(from + 1) % 5], carry);
-            });
-            limbs
-        }
+        fn carry(self, sums: Limbs) -> Limbs { limbs::carry(self, sums) }
         fn add_lanes(self, limbs: Limbs) -> Element {
-            let lanes = core::mem::transmute::<Limbs, [[u64; 4]; 5]>(limbs);
+            let lanes: [[u64; 4]; 5] = memory::cast(limbs);
             Element::carried(lanes.map(|limb| limb.iter().sum()))
         }
     }

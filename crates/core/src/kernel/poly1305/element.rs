@@ -5,12 +5,12 @@ const LIMB_MASK: u64 = (1 << 26) - 1;
 
 /// Five limbs of 26 bits. A limb may run over, but stays below `2^28`.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Element(pub(super) [u32; 5]);
+pub(crate) struct Element(pub(in crate::kernel) [u32; 5]);
 
 impl Element {
     /// The value `low + high 2^128`, where `high` is below 8.
     #[inline]
-    pub(super) fn new(low: u128, high: u32) -> Self {
+    pub(in crate::kernel) fn new(low: u128, high: u32) -> Self {
         let limb = |index: u32| (low >> (26 * index)) as u32 & LIMB_MASK as u32;
         Self([limb(0), limb(1), limb(2), limb(3), limb(4) | high << 24])
     }
@@ -22,7 +22,7 @@ impl Element {
 
     /// Carries limbs of up to 63 bits, and wraps the top around: `2^130` is 5.
     #[inline]
-    pub(super) fn carried(mut limbs: [u64; 5]) -> Self {
+    pub(in crate::kernel) fn carried(mut limbs: [u64; 5]) -> Self {
         for index in 0..4 {
             limbs[index + 1] += limbs[index] >> 26;
             limbs[index] &= LIMB_MASK;
@@ -36,7 +36,7 @@ impl Element {
 
     /// The arguments that [`Element::new`] would take. `high` is at most 4.
     #[inline]
-    pub(super) fn split(self) -> (u128, u32) {
+    pub(in crate::kernel) fn split(self) -> (u128, u32) {
         let Self(limbs) = Self::carried(self.0.map(u64::from));
         let lower = (0..4).map(|index| u128::from(limbs[index]) << (26 * index)).sum::<u128>();
         let top = limbs[4] + (lower >> 104) as u32;
@@ -62,7 +62,7 @@ impl Element {
     }
 
     /// The low 128 bits of the fully reduced value.
-    pub(super) fn reduced(self) -> u128 {
+    pub(in crate::kernel) fn reduced(self) -> u128 {
         let (low, high) = self.split();
         // The value is below 2p, and at least p exactly when adding 5 reaches 2^130. Subtracting
         // p then adds 5 to the low bits.

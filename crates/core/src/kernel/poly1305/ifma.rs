@@ -5,11 +5,16 @@
 
 use core::arch::x86_64::*;
 
+use super::Block;
+use super::element::Element;
 use super::vector::{Field, poly1305_kernel};
-use super::{Block, Element};
-use crate::backend::feature;
+use crate::cpu::{Features, feature};
+use crate::kernel::memory;
 
-poly1305_kernel!(Ifma, feature::AVX512 | feature::IFMA, "avx512f,avx512ifma");
+#[derive(Clone, Copy)]
+pub(super) struct Ifma(());
+
+poly1305_kernel!(Ifma, "avx512f,avx512ifma");
 
 type Limbs = [__m512i; 3];
 
@@ -26,6 +31,10 @@ fn limbs_of(element: Element) -> [i64; 3] {
 }
 
 impl Ifma {
+    pub fn detect(features: Features) -> Option<Self> {
+        features.has(feature::AVX512 | feature::IFMA).then_some(Self(()))
+    }
+
     intrinsics! {
         fn low_bits(self, x: __m512i) -> __m512i { _mm512_and_si512(x, _mm512_set1_epi64(LIMB_MASK)) }
         fn times_five(self, x: __m512i) -> __m512i { _mm512_add_epi64(x, _mm512_slli_epi64::<2>(x)) }
@@ -43,8 +52,8 @@ impl Field for Ifma {
     intrinsics! {
         // Unpacking puts the blocks in the order 0, 4, 1, 5, 2, 6, 3, 7.
         fn load(self, blocks: &[Block]) -> Limbs {
-            let first = _mm512_loadu_si512(blocks[..4].as_ptr().cast());
-            let second = _mm512_loadu_si512(blocks[4..8].as_ptr().cast());
+            let first = memory::load(blocks.as_flattened());
+            let second = memory::load(blocks[4..].as_flattened());
             let low = _mm512_unpacklo_epi64(first, second);
             let high = _mm512_unpackhi_epi64(first, second);
             [
@@ -58,7 +67,7 @@ impl Field for Ifma {
             for (lane, block) in [0, 4, 1, 5, 2, 6, 3, 7].into_iter().enumerate() {
                 [lanes[0][lane], lanes[1][lane], lanes[2][lane]] = limbs_of(elements[block]);
             }
-            core::mem::transmute::<[[i64; 8]; 3], Limbs>(lanes)
+            memory::cast(lanes)
         }
         fn splat(self, element: Element) -> Limbs {
             let [a, b, c] = limbs_of(element);
@@ -99,7 +108,7 @@ impl Field for Ifma {
         }
         // The sums have at most 48 bits, and lie at 2^0, 2^(26 + 18) and 2^(78 + 10).
         fn add_lanes(self, limbs: Limbs) -> Element {
-            let lanes = core::mem::transmute::<Limbs, [[u64; 8]; 3]>(limbs);
+            let lanes: [[u64; 8]; 3] = memory::cast(limbs);
             let [bottom, middle, top] = lanes.map(|limb| limb.iter().sum::<u64>());
             Element::carried([bottom, (middle & 0xff) << 18, middle >> 8, top << 10, 0])
         }

@@ -4,7 +4,9 @@
 //! shares one carry: `h = h r^(gn) + m1 r^((g-1)n) + ... + mg`. At the end, lane j is multiplied by
 //! `r^(n-j)` and the lanes are added.
 
-use super::{Block, Element};
+use super::Block;
+use super::element::Element;
+use crate::kernel::memory;
 use crate::wipe::wipe;
 
 const MAX_LANES: usize = 8;
@@ -46,6 +48,7 @@ pub(super) fn absorb<F: Field>(
     state: Element,
     blocks: &[Block],
 ) -> (Element, &[Block]) {
+    memory::align_frame();
     // r^n down to r.
     let mut powers = [r; MAX_LANES];
     for exponent in 2..=F::LANES {
@@ -89,19 +92,12 @@ pub(super) fn absorb<F: Field>(
     (isa.add_lanes(lanes), vectors.remainder())
 }
 
-/// Gives a token its `detect` and its `absorb`.
+/// Gives a token its `absorb`.
 macro_rules! poly1305_kernel {
-    ($token:ident, $needs:expr, $features:literal) => {
-        #[derive(Clone, Copy)]
-        pub(super) struct $token(());
-
+    ($token:ident, $features:literal) => {
         impl $token {
-            pub fn detect(backend: crate::Backend) -> Option<Self> {
-                backend.has($needs).then_some(Self(()))
-            }
-
             /// Returns the new state, and the blocks that are left for scalar code.
-            pub fn absorb(
+            pub(super) fn absorb(
                 self,
                 r: Element,
                 state: Element,

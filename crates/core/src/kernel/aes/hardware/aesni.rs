@@ -2,12 +2,11 @@
 
 use core::arch::x86_64::*;
 
-use super::{AesKernel, Lanes};
-use crate::Backend;
-use crate::backend::feature;
+use super::{AesKernel, Lanes, Single};
+use crate::cpu::{Features, feature};
+use crate::kernel::memory;
 
-pub(super) type Narrow = __m128i;
-pub(super) type Single = AesNi<false>;
+type Narrow = __m128i;
 
 /// With `AVX`, the same instructions in their three-operand form, which saves register copies.
 #[derive(Clone, Copy)]
@@ -16,16 +15,18 @@ pub(super) struct AesNi<const AVX: bool>(());
 aes_kernel!(AesNi<false>, "aesni", "ssse3,aes,pclmulqdq");
 aes_kernel!(AesNi<true>, "avx", "avx,aes,pclmulqdq");
 pinned!(Narrow, xmm_reg, "sse2");
+repeating_load!(repeating, "movddup", Narrow, xmm_reg, "sse3");
+repeating_load!(repeating_avx, "vmovddup", Narrow, xmm_reg, "avx");
 
-pub(super) fn detect(backend: Backend) -> Option<&'static dyn AesKernel> {
-    if backend.has(feature::AES | feature::AVX) {
+pub(crate) fn detect(features: Features) -> Option<&'static dyn AesKernel> {
+    if features.has(feature::AES | feature::AVX) {
         Some(&AesNi::<true>(()))
     } else {
-        backend.has(feature::AES).then_some(&AesNi::<false>(()))
+        features.has(feature::AES).then_some(&AesNi::<false>(()))
     }
 }
 
-impl Single {
+impl AesNi<false> {
     /// Every x86 kernel's features include these.
     #[inline(always)]
     pub fn implied_by(_wider: impl Lanes) -> Self {
@@ -33,34 +34,38 @@ impl Single {
     }
 
     intrinsics! {
-        pub fn enter(self, value: u128) -> Narrow {
+        pub fn reversal(self) -> Narrow {
+            _mm_set_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
+        }
+    }
+}
+
+impl Single for AesNi<false> {
+    intrinsics! {
+        fn enter(self, value: u128) -> Narrow {
             _mm_set_epi64x((value >> 64) as i64, value as i64)
         }
-        pub fn leave(self, block: Narrow) -> u128 {
-            core::mem::transmute::<Narrow, u128>(block)
+        fn leave(self, block: Narrow) -> u128 {
+            memory::cast(block)
         }
-        pub fn or(self, a: Narrow, b: Narrow) -> Narrow {
+        fn or(self, a: Narrow, b: Narrow) -> Narrow {
             _mm_or_si128(a, b)
         }
-        pub fn low_halves(self, first: Narrow, second: Narrow) -> Narrow {
+        fn low_halves(self, first: Narrow, second: Narrow) -> Narrow {
             _mm_unpacklo_epi64(first, second)
         }
-        /// The last word, in all four places.
-        pub fn last_word(self, key: Narrow) -> Narrow {
+        fn last_word(self, key: Narrow) -> Narrow {
             _mm_shuffle_epi32::<0xff>(key)
         }
-        pub fn rotated_last_word(self, key: Narrow) -> Narrow {
+        fn rotated_last_word(self, key: Narrow) -> Narrow {
             _mm_shuffle_epi8(key, _mm_set1_epi32(0x0c0f_0e0d))
         }
         /// On four equal words ShiftRows does nothing, so a last round is SubWord and an XOR.
         /// That is much quicker than AESKEYGENASSIST.
-        pub fn next_round_key(self, older: Narrow, word: Narrow, constant: u32) -> Narrow {
+        fn next_round_key(self, older: Narrow, word: Narrow, constant: u32) -> Narrow {
             let sums = _mm_xor_si128(older, _mm_slli_si128::<4>(older));
             let sums = _mm_xor_si128(sums, _mm_slli_si128::<8>(sums));
             _mm_aesenclast_si128(word, _mm_xor_si128(sums, _mm_set1_epi32(constant as i32)))
-        }
-        pub fn reversal(self) -> Narrow {
-            _mm_set_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
         }
     }
 }
@@ -70,18 +75,23 @@ where
     Self: AesKernel,
 {
     type Vector = Narrow;
+    type Single = AesNi<false>;
     const BLOCKS: usize = 1;
+    const STEP: usize = 1;
+    const SCALAR_COUNTERS: bool = true;
+
+    #[inline(always)]
+    fn load_low_halves<const INDEX: usize>(self, stride: &[u8]) -> Self::Vector {
+        // SAFETY: the token proves the load's feature.
+        unsafe { if AVX { repeating_avx::<INDEX>(stride) } else { repeating::<INDEX>(stride) } }
+    }
 
     intrinsics! {
-        fn single(self) -> Single { AesNi(()) }
+        fn single(self) -> Self::Single { AesNi(()) }
         fn zero(self) -> Narrow { _mm_setzero_si128() }
         fn broadcast(self, block: Narrow) -> Narrow { block }
         fn widen(self, block: Narrow) -> Narrow { block }
         fn fold(self, vector: Narrow) -> Narrow { vector }
-        fn load(self, bytes: &[u8]) -> Narrow { _mm_loadu_si128(bytes[..16].as_ptr().cast()) }
-        fn store(self, vector: Narrow, bytes: &mut [u8]) {
-            _mm_storeu_si128(bytes[..16].as_mut_ptr().cast(), vector)
-        }
         fn xor(self, a: Narrow, b: Narrow) -> Narrow { _mm_xor_si128(a, b) }
         fn add_words(self, a: Narrow, b: Narrow) -> Narrow { _mm_add_epi32(a, b) }
         fn reverse_bytes(self, vector: Narrow) -> Narrow {

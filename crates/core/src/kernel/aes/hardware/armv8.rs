@@ -2,39 +2,38 @@
 
 use core::arch::aarch64::*;
 
-use super::{AesKernel, Lanes};
-use crate::Backend;
-use crate::backend::feature;
+use super::{AesKernel, Lanes, Single};
+use crate::cpu::{Features, feature};
+use crate::kernel::memory;
 
-pub(super) type Narrow = uint8x16_t;
+type Narrow = uint8x16_t;
 
 #[derive(Clone, Copy)]
-pub(super) struct Single(());
+struct Armv8(());
 
-aes_kernel!(Single, "armv8", "neon,aes");
+aes_kernel!(Armv8, "armv8", "neon,aes");
 pinned!(Narrow, vreg, "neon");
 
-pub(super) fn detect(backend: Backend) -> Option<&'static dyn AesKernel> {
-    backend.has(feature::AES).then_some(&Single(()))
+pub(crate) fn detect(features: Features) -> Option<&'static dyn AesKernel> {
+    features.has(feature::AES).then_some(&Armv8(()))
 }
 
-impl Single {
+impl Single for Armv8 {
     intrinsics! {
-        pub fn enter(self, value: u128) -> Narrow { core::mem::transmute::<u128, Narrow>(value) }
-        pub fn leave(self, block: Narrow) -> u128 { core::mem::transmute::<Narrow, u128>(block) }
-        pub fn or(self, a: Narrow, b: Narrow) -> Narrow { vorrq_u8(a, b) }
-        pub fn low_halves(self, first: Narrow, second: Narrow) -> Narrow {
+        fn enter(self, value: u128) -> Narrow { memory::cast(value) }
+        fn leave(self, block: Narrow) -> u128 { memory::cast(block) }
+        fn or(self, a: Narrow, b: Narrow) -> Narrow { vorrq_u8(a, b) }
+        fn low_halves(self, first: Narrow, second: Narrow) -> Narrow {
             vcombine_u8(vget_low_u8(first), vget_low_u8(second))
         }
-        /// The last word, in all four places.
-        pub fn last_word(self, key: Narrow) -> Narrow {
+        fn last_word(self, key: Narrow) -> Narrow {
             vreinterpretq_u8_u32(vdupq_laneq_u32::<3>(vreinterpretq_u32_u8(key)))
         }
-        pub fn rotated_last_word(self, key: Narrow) -> Narrow {
+        fn rotated_last_word(self, key: Narrow) -> Narrow {
             vqtbl1q_u8(key, vreinterpretq_u8_u32(vdupq_n_u32(0x0c0f_0e0d)))
         }
         /// On four equal words ShiftRows does nothing, so AESE with a zero key is SubWord.
-        pub fn next_round_key(self, older: Narrow, word: Narrow, constant: u32) -> Narrow {
+        fn next_round_key(self, older: Narrow, word: Narrow, constant: u32) -> Narrow {
             let sums = veorq_u8(older, vextq_u8::<12>(self.zero(), older));
             let sums = veorq_u8(sums, vextq_u8::<8>(self.zero(), sums));
             let constant = vreinterpretq_u8_u32(vdupq_n_u32(constant));
@@ -43,19 +42,18 @@ impl Single {
     }
 }
 
-impl Lanes for Single {
+impl Lanes for Armv8 {
     type Vector = Narrow;
+    type Single = Self;
     const BLOCKS: usize = 1;
     const KEY_LAG: usize = 1;
 
     intrinsics! {
-        fn single(self) -> Single { self }
+        fn single(self) -> Armv8 { self }
         fn zero(self) -> Narrow { vdupq_n_u8(0) }
         fn broadcast(self, block: Narrow) -> Narrow { block }
         fn widen(self, block: Narrow) -> Narrow { block }
         fn fold(self, vector: Narrow) -> Narrow { vector }
-        fn load(self, bytes: &[u8]) -> Narrow { vld1q_u8(bytes[..16].as_ptr()) }
-        fn store(self, vector: Narrow, bytes: &mut [u8]) { vst1q_u8(bytes[..16].as_mut_ptr(), vector) }
         fn xor(self, a: Narrow, b: Narrow) -> Narrow { veorq_u8(a, b) }
         fn add_words(self, a: Narrow, b: Narrow) -> Narrow {
             vreinterpretq_u8_u32(vaddq_u32(vreinterpretq_u32_u8(a), vreinterpretq_u32_u8(b)))
@@ -86,15 +84,26 @@ fn round(state: Narrow, key: Narrow) -> Narrow {
     vaesmcq_u8(vaeseq_u8(state, key))
 }
 
-#[target_feature(enable = "aes")]
-#[inline]
-fn multiply_low(a: Narrow, b: Narrow) -> Narrow {
-    let (a, b) = (vreinterpretq_p64_u8(a), vreinterpretq_p64_u8(b));
-    vreinterpretq_u8_p128(vmull_p64(vgetq_lane_p64::<0>(a), vgetq_lane_p64::<0>(b)))
+/// As assembly, because the intrinsics take scalars, and the compiler then moves each half about
+/// by itself, at a tenth more instructions in the stitched loop.
+macro_rules! multiply {
+    ($name:ident, $instruction:literal) => {
+        #[target_feature(enable = "aes")]
+        #[inline]
+        fn $name(a: Narrow, b: Narrow) -> Narrow {
+            let product;
+            // SAFETY: one instruction on registers, which the feature includes.
+            unsafe {
+                core::arch::asm!(
+                    $instruction,
+                    lateout(vreg) product, in(vreg) a, in(vreg) b,
+                    options(pure, nomem, nostack, preserves_flags),
+                );
+            }
+            product
+        }
+    };
 }
 
-#[target_feature(enable = "aes")]
-#[inline]
-fn multiply_high(a: Narrow, b: Narrow) -> Narrow {
-    vreinterpretq_u8_p128(vmull_high_p64(vreinterpretq_p64_u8(a), vreinterpretq_p64_u8(b)))
-}
+multiply!(multiply_low, "pmull {:v}.1q, {:v}.1d, {:v}.1d");
+multiply!(multiply_high, "pmull2 {:v}.1q, {:v}.2d, {:v}.2d");

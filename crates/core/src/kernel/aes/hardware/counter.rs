@@ -1,7 +1,9 @@
 //! AES rounds over several vectors at once, and counter mode.
 
-use super::{Lanes, Narrow, REGISTERS, Single};
+use super::{Lanes, Narrow, REGISTERS, Single, order};
 use crate::kernel::aes::{AesKey, Block, Keystream, Order, TOP_BIT};
+use crate::kernel::memory;
+use crate::wipe::wipe;
 
 const LANE_NUMBERS: [Block; 4] =
     [0u128.to_le_bytes(), 1u128.to_le_bytes(), 2u128.to_le_bytes(), 3u128.to_le_bytes()];
@@ -31,6 +33,16 @@ pub(super) fn finish<L: Lanes, const N: usize>(isa: L, key: &AesKey, states: &mu
             last = number + 2;
         }
     });
+    last_round(isa, key, last, states);
+}
+
+#[inline(always)]
+pub(super) fn last_round<L: Lanes, const N: usize>(
+    isa: L,
+    key: &AesKey,
+    last: usize,
+    states: &mut [L::Vector; N],
+) {
     let (late_key, last_key) =
         (isa.splat(&key.round_keys[last - 1]), isa.splat(&key.round_keys[last]));
     for state in states {
@@ -49,6 +61,15 @@ pub(super) fn start<L: Lanes, const N: usize>(isa: L, key: &AesKey, states: &mut
 #[inline(always)]
 pub(super) fn encrypt<L: Lanes, const N: usize>(isa: L, key: &AesKey, states: &mut [L::Vector; N]) {
     start(isa, key, states);
+    all_rounds(isa, key, states);
+}
+
+#[inline(always)]
+pub(super) fn all_rounds<L: Lanes, const N: usize>(
+    isa: L,
+    key: &AesKey,
+    states: &mut [L::Vector; N],
+) {
     unroll!(number in [1, 2, 3, 4, 5, 6, 7, 8, 9] {
         round(isa, key, number, states);
     });
@@ -56,7 +77,7 @@ pub(super) fn encrypt<L: Lanes, const N: usize>(isa: L, key: &AesKey, states: &m
 }
 
 #[inline(always)]
-pub(super) fn encrypt_block(isa: Single, key: &AesKey, block: Block) -> Block {
+pub(super) fn encrypt_block<S: Single>(isa: S, key: &AesKey, block: Block) -> Block {
     let mut state = [isa.enter(u128::from_le_bytes(block))];
     encrypt(isa, key, &mut state);
     isa.leave(state[0]).to_le_bytes()
@@ -75,7 +96,7 @@ impl<L: Lanes, const BIG: bool> Counters<L, BIG> {
     }
 
     #[inline(always)]
-    fn starting_at(isa: L, first: Narrow) -> Self {
+    fn starting_at(isa: L, first: Narrow<L>) -> Self {
         Self {
             isa,
             next: isa.add_words(isa.broadcast(first), isa.load(LANE_NUMBERS.as_flattened())),
@@ -94,6 +115,78 @@ impl<L: Lanes, const BIG: bool> Counters<L, BIG> {
     }
 }
 
+/// One stride of counter blocks in memory.
+#[derive(Default)]
+#[repr(align(16))]
+pub(super) struct Queue([[u32; 4]; REGISTERS]);
+
+impl Drop for Queue {
+    #[inline(always)]
+    fn drop(&mut self) {
+        wipe(&mut self.0);
+    }
+}
+
+/// Counter blocks that have been through [`start`], for loops that have no vector unit to spare.
+///
+/// Where [`Lanes::SCALAR_COUNTERS`] says so, they wait in a queue, and scalar instructions rewrite
+/// the one word that counts. That is done a stride ahead, so that no load waits for those stores.
+pub(super) struct Whitened<'a, L: Lanes, const BIG: bool> {
+    vectors: Counters<L, BIG>,
+    key: &'a AesKey,
+    queue: &'a mut Queue,
+    next: u32,
+    key_word: u32,
+}
+
+impl<'a, L: Lanes, const BIG: bool> Whitened<'a, L, BIG> {
+    const COUNTING_WORD: usize = if BIG { 3 } else { 0 };
+
+    #[inline(always)]
+    pub fn new(isa: L, Keystream { key, counter }: Keystream<'a>, queue: &'a mut Queue) -> Self {
+        let key_word = memory::load(&key.round_keys[0][4 * Self::COUNTING_WORD..]);
+        let mut whitened = Self {
+            vectors: Counters::new(isa, counter),
+            key,
+            queue,
+            next: counter as u32,
+            key_word,
+        };
+        if L::SCALAR_COUNTERS {
+            let block = u128::from_le_bytes(order(BIG).write(counter))
+                ^ u128::from_le_bytes(key.round_keys[0]);
+            whitened.queue.0 = [memory::cast(block); REGISTERS];
+            whitened.refill();
+        }
+        whitened
+    }
+
+    #[inline(always)]
+    fn refill(&mut self) {
+        unroll!(index in [0, 1, 2, 3, 4, 5, 6, 7] {
+            let count = if BIG { self.next.swap_bytes() } else { self.next };
+            memory::store_word(count ^ self.key_word, &mut self.queue.0[index][Self::COUNTING_WORD]);
+            self.next = self.next.wrapping_add(1);
+        });
+    }
+
+    #[inline(always)]
+    pub fn take(&mut self) -> [L::Vector; REGISTERS] {
+        let isa = self.vectors.isa;
+        let mut states = [isa.zero(); REGISTERS];
+        if L::SCALAR_COUNTERS {
+            unroll!(index in [0, 1, 2, 3, 4, 5, 6, 7] {
+                states[index] = isa.broadcast(memory::cast(self.queue.0[index]));
+            });
+            self.refill();
+        } else {
+            states = self.vectors.take();
+            start(isa, self.key, &mut states);
+        }
+        states
+    }
+}
+
 #[inline(always)]
 pub(super) fn apply<L: Lanes>(isa: L, keystream: [L::Vector; REGISTERS], stride: &mut [u8]) {
     unroll!(index in [0, 1, 2, 3, 4, 5, 6, 7] {
@@ -104,6 +197,9 @@ pub(super) fn apply<L: Lanes>(isa: L, keystream: [L::Vector; REGISTERS], stride:
 
 #[inline(always)]
 pub(super) fn run<L: Lanes, const BIG: bool>(isa: L, keystream: Keystream, data: &mut [u8]) {
+    if L::BLOCKS > 1 {
+        memory::align_frame();
+    }
     let mut counters = Counters::<L, BIG>::new(isa, keystream.counter);
     let mut strides = data.chunks_exact_mut(L::STRIDE);
     for stride in &mut strides {

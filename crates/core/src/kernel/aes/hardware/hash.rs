@@ -8,23 +8,30 @@
 //! the block it joins in the next stride. A closing stride with a power for each block then lines
 //! the lanes up, and only there are they folded together.
 
+use core::mem::MaybeUninit;
+
 use super::{Lanes, Narrow, POLYNOMIAL, REGISTERS, Single};
 use crate::kernel::aes::{HashKey, Hasher, MAX_POWERS};
 
 /// Up to here, one block at a time is quicker than computing powers first.
 const SHORT_INPUT: usize = 64;
 
+/// The most strides that share a reduction, a power of two.
+const MAX_ROWS: usize = 8;
+/// A row of powers pays for itself over about this many strides.
+const STRIDES_PER_ROW: usize = 32;
+
 /// A sum of unreduced products, in Karatsuba's three parts.
 #[derive(Clone, Copy)]
-pub(super) struct Product<L: Lanes> {
+struct Product<L: Lanes> {
     low: L::Vector,
     middle: L::Vector,
     high: L::Vector,
 }
 
-/// A factor, with the XOR of its halves that Karatsuba needs.
+/// A factor, with the XOR of its halves, which Karatsuba needs, in the high half of `halves`.
 #[derive(Clone, Copy)]
-struct Factor<L: Lanes> {
+pub(super) struct Factor<L: Lanes> {
     value: L::Vector,
     halves: L::Vector,
 }
@@ -39,7 +46,7 @@ impl<L: Lanes> Factor<L> {
     fn times(self, isa: L, other: Self) -> Product<L> {
         Product {
             low: isa.multiply_low(self.value, other.value),
-            middle: isa.multiply_low(self.halves, other.halves),
+            middle: isa.multiply_high(self.halves, other.halves),
             high: isa.multiply_high(self.value, other.value),
         }
     }
@@ -83,13 +90,13 @@ pub(super) fn multiply<L: Lanes>(isa: L, a: L::Vector, b: L::Vector) -> L::Vecto
 
 /// The cross terms of a square cancel, which saves the middle product.
 #[inline(always)]
-fn square(isa: Single, a: Narrow) -> Narrow {
+fn square<S: Single>(isa: S, a: S::Vector) -> S::Vector {
     let (low, high) = (isa.multiply_low(a, a), isa.multiply_high(a, a));
     Product { low, middle: isa.xor(low, high), high }.reduce(isa)
 }
 
 #[inline(always)]
-pub(super) fn power(isa: Single, key: &HashKey, exponent: u64) -> u128 {
+pub(super) fn power<S: Single>(isa: S, key: &HashKey, exponent: u64) -> u128 {
     // The table covers the top bits of the exponent, and as many again at the bottom.
     let table_bits = key.count.ilog2();
     let remaining = (exponent.ilog2() + 1).saturating_sub(table_bits.max(1));
@@ -109,7 +116,7 @@ pub(super) fn power(isa: Single, key: &HashKey, exponent: u64) -> u128 {
 
 /// Doubles the table until it is large enough: `H^(n + k) = H^n H^k`.
 #[inline(always)]
-pub(super) fn expand<L: Lanes>(isa: L, h: Narrow, len: usize, key: &mut HashKey) {
+pub(super) fn expand<L: Lanes>(isa: L, h: Narrow<L>, len: usize, key: &mut HashKey) {
     let one = isa.single();
     one.store(h, &mut key.powers[MAX_POWERS - 1]);
     key.count = 1;
@@ -134,19 +141,33 @@ pub(super) fn expand<L: Lanes>(isa: L, h: Narrow, len: usize, key: &mut HashKey)
 
 /// Fills the first half of the table with the second half times `factor`.
 #[inline(always)]
-fn extend<L: Lanes>(isa: L, factor: Narrow, table: &mut [u8]) {
+fn extend<L: Lanes>(isa: L, factor: Narrow<L>, table: &mut [u8]) {
     let (higher, lower) = table.split_at_mut(table.len() / 2);
     for (higher, lower) in higher.chunks_exact_mut(L::BYTES).zip(lower.chunks_exact(L::BYTES)) {
         isa.store(multiply(isa, isa.load(lower), isa.broadcast(factor)), higher);
     }
 }
 
+/// The powers for the vectors of one stride.
+type Row<L> = [Factor<L>; REGISTERS];
+
+/// A row for each stride between two reductions, highest first. Zeroing them all beforehand
+/// would slow a message of 1 KiB by a tenth.
+pub(super) type Powers<L> = [MaybeUninit<Row<L>>; MAX_ROWS];
+
 /// The state of a long hash between strides, with the lanes apart.
 pub(super) struct Strides<'a, L: Lanes, const BIG: bool> {
     isa: L,
     key: &'a HashKey,
-    powers: [Factor<L>; REGISTERS],
-    pub state: L::Vector,
+    rows: &'a [Row<L>],
+    /// Those that are left before the next reduction.
+    ahead: &'a [Row<L>],
+    product: Product<L>,
+}
+
+#[inline(always)]
+pub(super) fn blank_powers<L: Lanes>() -> Powers<L> {
+    [MaybeUninit::uninit(); MAX_ROWS]
 }
 
 impl<'a, L: Lanes, const BIG: bool> Strides<'a, L, BIG> {
@@ -160,43 +181,85 @@ impl<'a, L: Lanes, const BIG: bool> Strides<'a, L, BIG> {
         }
     }
 
+    /// For exactly `len` bytes, of at least one stride.
     #[inline(always)]
-    pub fn new(isa: L, hasher: Hasher<'a>) -> Self {
-        let mut powers = [Factor::new(isa, isa.zero()); REGISTERS];
+    pub fn new(isa: L, hasher: Hasher<'a>, len: usize, powers: &'a mut Powers<L>) -> Self {
+        let (one, strides) = (isa.single(), len / L::STRIDE);
+        let rows = &mut powers[..(strides / STRIDES_PER_ROW).next_power_of_two().min(MAX_ROWS)];
+        let mut row = [one.zero(); REGISTERS];
         unroll!(index in [0, 1, 2, 3, 4, 5, 6, 7] {
-            powers[index] = Factor::new(isa, isa.splat(hasher.key.power(L::BLOCKS * (REGISTERS - index))));
+            row[index] = one.load(hasher.key.power(L::BLOCKS * (REGISTERS - index)));
         });
-        // Keeps the table in memory of its own, and the frame aligned for it. Left to itself the
-        // compiler spills these vectors across cache lines, which can halve the speed.
-        core::hint::black_box(&mut powers);
-        Self { isa, key: hasher.key, powers, state: isa.widen(isa.single().enter(hasher.state)) }
+        let one_stride = row[0];
+        for (age, place) in rows.iter_mut().rev().enumerate() {
+            let mut factors = [Factor::new(isa, isa.zero()); REGISTERS];
+            unroll!(index in [0, 1, 2, 3, 4, 5, 6, 7] {
+                if age > 0 {
+                    row[index] = multiply(one, row[index], one_stride);
+                }
+                factors[index] = Factor::new(isa, isa.broadcast(row[index]));
+            });
+            place.write(factors);
+        }
+        // SAFETY: the loop has written every row, and `MaybeUninit` does not change a layout.
+        let rows = unsafe { &*(&raw const *rows as *const [Row<L>]) };
+        // The first turn through the rows is the short one, so that the last ends with the input.
+        let ahead = &rows[strides.wrapping_neg() & (rows.len() - 1)..];
+        let state = Factor::new(isa, isa.widen(one.enter(hasher.state)));
+        Self { isa, key: hasher.key, rows, ahead, product: state.times(isa, ahead[0][0]) }
+    }
+
+    /// Begins a stride, and gives its powers.
+    #[inline(always)]
+    pub fn next_row(&mut self) -> &'a Row<L> {
+        let isa = self.isa;
+        if self.ahead.is_empty() {
+            self.ahead = self.rows;
+            self.product = Factor::new(isa, self.product.reduce(isa)).times(isa, self.rows[0][0]);
+        }
+        self.ahead.split_off_first().expect("there is at least one row")
     }
 
     /// The share of one vector in a stride's product.
     #[inline(always)]
-    pub fn term(&self, stride: &[u8], index: usize) -> Product<L> {
+    fn term<const INDEX: usize>(&self, row: &Row<L>, stride: &[u8]) -> Product<L> {
         let isa = self.isa;
-        let mut blocks = isa.reorder::<BIG>(isa.load(&stride[index * L::BYTES..]));
-        if index == 0 {
-            blocks = isa.xor(blocks, self.state);
+        let value = isa.reorder::<BIG>(isa.load(&stride[INDEX * L::BYTES..]));
+        let low_halves =
+            if BIG { isa.swap_halves(value) } else { isa.load_low_halves::<INDEX>(stride) };
+        Factor { value, halves: isa.xor(value, low_halves) }.times(isa, row[INDEX])
+    }
+
+    /// Adds vector `index` of a stride.
+    #[inline(always)]
+    pub fn add_term(&mut self, row: &Row<L>, stride: &[u8], index: usize) {
+        let term = match index {
+            0 => self.term::<0>(row, stride),
+            1 => self.term::<1>(row, stride),
+            2 => self.term::<2>(row, stride),
+            3 => self.term::<3>(row, stride),
+            4 => self.term::<4>(row, stride),
+            5 => self.term::<5>(row, stride),
+            6 => self.term::<6>(row, stride),
+            _ => self.term::<7>(row, stride),
+        };
+        self.product = self.product.plus(self.isa, term);
+        if L::ends_step(index) {
+            self.product = self.product.pin(self.isa);
         }
-        Factor::new(isa, blocks).times(isa, self.powers[index])
     }
 
     #[inline(always)]
     pub fn absorb(&mut self, stride: &[u8]) {
-        let mut product = Product::zero(self.isa);
-        // The term that waits for the state comes last.
-        unroll!(index in [1, 2, 3, 4, 5, 6, 7, 0] {
-            product = product.plus(self.isa, self.term(stride, index));
-        });
-        self.state = product.reduce(self.isa);
+        let row = self.next_row();
+        unroll!(index in [0, 1, 2, 3, 4, 5, 6, 7] { self.add_term(row, stride, index); });
     }
 
     #[inline(always)]
-    pub fn close(self, stride: &[u8]) -> Hasher<'a> {
-        let state = group::<L, BIG>(self.isa, self.key, self.state, &stride[..L::STRIDE]);
-        Hasher { key: self.key, state: self.isa.single().leave(state) }
+    pub fn close(self, stride: &[u8]) -> u128 {
+        let state = self.product.reduce(self.isa);
+        let state = group::<L, BIG>(self.isa, self.key, state, &stride[..L::STRIDE]);
+        self.isa.single().leave(state)
     }
 }
 
@@ -207,7 +270,7 @@ fn group<L: Lanes, const BIG: bool>(
     key: &HashKey,
     mut state: L::Vector,
     data: &[u8],
-) -> Narrow {
+) -> Narrow<L> {
     let powers = key.powers[MAX_POWERS - data.len().div_ceil(16)..].as_flattened();
     let mut product = Product::zero(isa);
     for (bytes, powers) in data.chunks(L::BYTES).zip(powers.chunks_exact(L::BYTES)) {
@@ -223,11 +286,12 @@ fn group<L: Lanes, const BIG: bool>(
 pub(super) fn run<L: Lanes, const BIG: bool>(isa: L, mut hasher: Hasher, mut data: &[u8]) -> u128 {
     let bulk = Strides::<L, BIG>::capacity(hasher, data.len());
     if bulk > 0 {
-        let mut strides = Strides::<L, BIG>::new(isa, hasher);
+        let mut powers = blank_powers();
+        let mut strides = Strides::<L, BIG>::new(isa, hasher, bulk, &mut powers);
         for stride in data[..bulk].chunks_exact(L::STRIDE) {
             strides.absorb(stride);
         }
-        hasher = strides.close(&data[bulk..]);
+        hasher.state = strides.close(&data[bulk..]);
         data = &data[bulk + L::STRIDE..];
     }
     let one = isa.single();

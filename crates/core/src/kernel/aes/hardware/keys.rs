@@ -1,12 +1,12 @@
 //! The AES key schedule (FIPS 197, section 5.2), and the keys of one AES-GCM-SIV message.
 
-use super::{Lanes, Narrow, Single, counter, hash};
+use super::{Lanes, Single, counter, hash};
 use crate::kernel::aes::{AesKey, HashKey};
 
 const ROUND_CONSTANTS: [u32; 10] = [1, 2, 4, 8, 0x10, 0x20, 0x40, 0x80, 0x1b, 0x36];
 
 #[inline(always)]
-pub(super) fn expand(isa: Single, key: &[u8], expanded: &mut AesKey) {
+pub(super) fn expand<S: Single>(isa: S, key: &[u8], expanded: &mut AesKey) {
     expanded.set_key_len(key.len());
     match key.len() {
         16 => expand_128(isa, isa.load(key), expanded),
@@ -16,7 +16,7 @@ pub(super) fn expand(isa: Single, key: &[u8], expanded: &mut AesKey) {
 }
 
 #[inline(always)]
-fn expand_128(isa: Single, mut key: Narrow, expanded: &mut AesKey) {
+fn expand_128<S: Single>(isa: S, mut key: S::Vector, expanded: &mut AesKey) {
     isa.store(key, &mut expanded.round_keys[0]);
     for (constant, slot) in ROUND_CONSTANTS.into_iter().zip(&mut expanded.round_keys[1..]) {
         key = isa.next_round_key(key, isa.rotated_last_word(key), constant);
@@ -25,7 +25,7 @@ fn expand_128(isa: Single, mut key: Narrow, expanded: &mut AesKey) {
 }
 
 #[inline(always)]
-fn expand_256(isa: Single, mut even: Narrow, mut odd: Narrow, expanded: &mut AesKey) {
+fn expand_256<S: Single>(isa: S, mut even: S::Vector, mut odd: S::Vector, expanded: &mut AesKey) {
     isa.store(even, &mut expanded.round_keys[0]);
     unroll!(step in [0, 1, 2, 3, 4, 5, 6] {
         if step > 0 {
@@ -39,7 +39,7 @@ fn expand_256(isa: Single, mut even: Narrow, mut odd: Narrow, expanded: &mut Aes
 
 /// Word by word: six-word steps do not fit vectors, and no mode makes these keys per message.
 #[inline(always)]
-fn expand_192(isa: Single, key: &[u8], expanded: &mut AesKey) {
+fn expand_192<S: Single>(isa: S, key: &[u8], expanded: &mut AesKey) {
     let schedule = expanded.round_keys.as_flattened_mut();
     schedule[..24].copy_from_slice(key);
     let (words, _) = schedule.as_chunks_mut::<4>();
