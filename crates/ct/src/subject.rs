@@ -3,6 +3,7 @@
 use sivcrypt_core::aead::consts::{U12, U16, U32};
 use sivcrypt_core::chain::{ChainCipher, Segment};
 use sivcrypt_core::*;
+#[cfg(feature = "research")]
 use sivcrypt_research as research;
 
 /// Room for the longest key. A subject takes the start.
@@ -107,18 +108,44 @@ macro_rules! subject {
     };
 }
 
-pub const SUBJECTS: [Subject; 19] = [
+pub fn subjects() -> impl Iterator<Item = &'static Subject> {
+    [
+        CHACHA,
+        AES,
+        #[cfg(feature = "research")]
+        RESEARCH,
+    ]
+    .into_iter()
+    .flatten()
+}
+
+pub const CHACHA: &[Subject] = &[
+    subject!("psiv", Aead(ChaCha20Poly1305Psiv), fixed_tag: false),
+    subject!("psiv chain", Chain(ChaCha20Poly1305Psiv), fixed_tag: false),
+    Subject {
+        name: "psiv with a prefix",
+        has_fixed_tag: false,
+        with_cipher: |key, backend, work| {
+            let cipher = ChaCha20Poly1305Psiv::with_backend(leading(key), backend);
+            work(&Aead(PsivWithPrefix::new(&cipher, &[3; 37]).expect("the prefix is short")))
+        },
+    },
+    subject!("chacha20-poly1305", Aead(ChaCha20Poly1305), fixed_tag: true),
+];
+
+const AES: &[Subject] = &[
     subject!("aes-128-gcm-siv", Aead(Aes128GcmSiv), fixed_tag: false),
     subject!("aes-256-gcm-siv", Aead(Aes256GcmSiv), fixed_tag: false),
     subject!("aes-256-gcm-siv chain", Chain(Aes256GcmSiv), fixed_tag: false),
-    subject!("psiv", Aead(ChaCha20Poly1305Psiv), fixed_tag: false),
-    subject!("psiv chain", Chain(ChaCha20Poly1305Psiv), fixed_tag: false),
-    subject!("chacha20-poly1305", Aead(ChaCha20Poly1305), fixed_tag: true),
     subject!("aes-128-gcm", Aead(Aes128Gcm), fixed_tag: true),
     subject!("aes-192-gcm", Aead(Aes192Gcm), fixed_tag: true),
     subject!("aes-256-gcm", Aead(Aes256Gcm), fixed_tag: true),
     subject!("gcm, long IV, short tag", Aead(AesGcm<U16, U16, U12>), fixed_tag: true),
     subject!("gmac", Mac(Gmac<U32>), fixed_tag: true),
+];
+
+#[cfg(feature = "research")]
+const RESEARCH: &[Subject] = &[
     subject!("gcm-siv-1key", Aead(research::GcmSiv1Key), fixed_tag: false),
     subject!("gcm-siv-2key", Aead(research::GcmSiv2Key), fixed_tag: false),
     subject!("gcm-siv-3key", Aead(research::GcmSiv3Key), fixed_tag: false),
@@ -126,5 +153,7 @@ pub const SUBJECTS: [Subject; 19] = [
     subject!("pllsiv", Aead(research::Pllsiv), fixed_tag: false),
     subject!("llsiv-polyval-ice2", Aead(research::LlsivPolyvalIce2), fixed_tag: false),
     subject!("lldfv", Aead(research::Lldfv), fixed_tag: false),
+    subject!("lldfv-direct", Aead(research::LldfvDirect), fixed_tag: false),
+    subject!("dfv3", Aead(research::Dfv3), fixed_tag: false),
     subject!("sct-2k", Aead(research::Sct2k), fixed_tag: false),
 ];

@@ -7,8 +7,8 @@
 
 use sivcrypt_core::{Aes256Gcm, Aes256GcmSiv, ChaCha20Poly1305, ChaCha20Poly1305Psiv};
 use sivcrypt_research::{
-    AeadInOut, Error, GcmSiv1Key, GcmSiv2Key, GcmSiv3Key, Key, KeyInit, Lldfv, Llsiv,
-    LlsivPolyvalIce2, Pllsiv, Sct2k,
+    AeadInOut, Dfv3, Error, GcmSiv1Key, GcmSiv2Key, GcmSiv3Key, Key, KeyInit, Lldfv, LldfvDirect,
+    Llsiv, LlsivPolyvalIce2, Pllsiv, Sct2k,
 };
 
 const KNOWN: &str = "Move 1000 coins to account 42.";
@@ -47,6 +47,8 @@ fn main() -> Result<(), Error> {
     show::<Pllsiv>("pLLSIV")?;
     show::<LlsivPolyvalIce2>("LLSIV-PolyVal-ICE2")?;
     show::<Lldfv>("LLDFV (has no nonce)")?;
+    show::<LldfvDirect>("LLDFV, direct (likewise)")?;
+    show::<Dfv3>("DFV3 (likewise)")?;
     show::<Sct2k>("SCT-2k")?;
     println!("\nEvery scheme still shows when the same message is sealed twice under one nonce.");
     Ok(())

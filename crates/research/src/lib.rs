@@ -9,9 +9,9 @@
 //! | [`GcmSiv2Key`] | hash 16, cipher 16 | 15 | 16 | 2^36 - 16 |
 //! | [`GcmSiv1Key`] | 16 | 15 | 16 | 2^36 - 16 |
 //! | [`Llsiv`], [`Sct2k`] | cipher 16, hash 24 | 16 | 16 | 2^59 |
-//! | [`Pllsiv`] | cipher 16, hash 16 | 16 | 16 | 2^16 |
+//! | [`Pllsiv`] | cipher 16, hash 16 | 16 | 16 | 2^20 |
 //! | [`LlsivPolyvalIce2`] | cipher 16, hash 16 | 16 | 16 | 2^38 - 1 |
-//! | [`Lldfv`] | pNAE 16, cipher 16, hash 24 | 0 | 32 | 2^59 |
+//! | [`Lldfv`], [`LldfvDirect`], [`Dfv3`] | pNAE 16, cipher 16, hash 24 | 0 | 32 | 2^59 |
 //!
 //! Sizes are in bytes, and the parts of a key must be independent. [`Skinny`] and [`XorHash`] are
 //! the building blocks.
@@ -32,20 +32,32 @@
 //! # Ok::<(), sivcrypt_research::Error>(())
 //! ```
 //!
+//! # Layers
+//!
+//! A module imports only from the layers before its own.
+//!
+//! 1. `block`, `limit`: operations on blocks, and the check of lengths.
+//! 2. `kernel`: SKINNY and ICE2 for each instruction set, and all the `unsafe` code.
+//! 3. `skinny`: the block cipher.
+//! 4. `tweakable`: SKINNY under a key, with our layout of the tweakey.
+//! 5. `xor_hash`: the universal hash.
+//! 6. `mode`: the authenticated ciphers.
+//!
 #![doc = include_str!("readings.md")]
 #![no_std]
 
 mod block;
 #[allow(unsafe_code)]
 mod kernel;
+mod limit;
 mod mode;
 mod skinny;
 mod tweakable;
 mod xor_hash;
 
 pub use aead::{self, AeadCore, AeadInOut, Error, Key, KeyInit, KeySizeUser};
+pub use mode::dfv::{Dfv3, Lldfv, LldfvDirect};
 pub use mode::gcm_siv::{GcmSiv1Key, GcmSiv2Key, GcmSiv3Key};
-pub use mode::lldfv::Lldfv;
 pub use mode::llsiv::{Llsiv, Pllsiv};
 pub use mode::llsiv_ice2::LlsivPolyvalIce2;
 pub use mode::sct::Sct2k;

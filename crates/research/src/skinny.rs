@@ -2,8 +2,10 @@
 
 use core::fmt;
 
-use crate::Backend;
-use crate::kernel::skinny::{BATCH, Batch, Direction, SkinnyKernel, select};
+use sivcrypt_core::Backend;
+
+use crate::kernel::skinny::batch::{BATCH, Batch, Direction, SkinnyKernel};
+use crate::kernel::skinny::select;
 
 /// How many rounds [`Skinny`] runs. The shorter versions only stop early.
 ///

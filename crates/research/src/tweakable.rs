@@ -1,8 +1,8 @@
 //! SKINNY under a key, with the tweakey laid out as the crate's documentation gives it.
 
-use crate::Skinny;
-use crate::block::{Block, wipe};
-use crate::kernel::skinny::{Batch, Direction};
+use crate::block::{Block, wipe, xor};
+use crate::kernel::skinny::batch::{Batch, Direction};
+use crate::skinny::Skinny;
 
 /// Keeps every block's number within the counter's 56 bits.
 pub(crate) const MAX_LEN: u64 = 1 << 59;
@@ -25,6 +25,8 @@ pub(crate) enum Domain {
     OcbPad = 11,
     OcbTagFull = 12,
     OcbTagPadded = 13,
+    Dfv3Associated = 14,
+    Dfv3Tag = 15,
 }
 
 #[derive(Clone, Copy)]
@@ -49,6 +51,11 @@ impl TweakableCipher {
         cipher.key.copy_from_slice(&key[..16]);
         cipher.key_tail[..key.len() - 16].copy_from_slice(&key[16..]);
         cipher
+    }
+
+    /// The cipher with `mask` added to the first 16 bytes of its key.
+    pub fn related(&self, mask: Block) -> Self {
+        Self { skinny: self.skinny, key: xor(self.key, mask), key_tail: self.key_tail }
     }
 
     /// Prepares one call of a batch.

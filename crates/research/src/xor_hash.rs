@@ -2,13 +2,14 @@
 
 use core::fmt;
 
+use aead::Error;
 use zeroize::Zeroizing;
 
 use crate::block::{Block, pad, xor, xor_all};
-use crate::kernel::skinny::{BATCH, Batch, Direction};
-use crate::mode::check_lengths;
+use crate::kernel::skinny::batch::{BATCH, Batch, Direction};
+use crate::limit::check_lengths;
+use crate::skinny::Skinny;
 use crate::tweakable::{Domain, MAX_LEN, Tweak, TweakableCipher};
-use crate::{Error, Skinny};
 
 /// The paper's selector: which of the two inputs some bytes are.
 #[derive(Clone, Copy)]

@@ -8,7 +8,7 @@ use fastrand::Rng;
 use sivcrypt_core::Backend;
 
 use crate::planted;
-use crate::subject::SUBJECTS;
+use crate::subject::subjects;
 
 const SAMPLES: usize = 100_000;
 const THRESHOLD: f64 = 4.5;
@@ -50,7 +50,7 @@ fn catches_planted_leaks(backend: Backend, rng: &mut Rng) -> bool {
 
 fn finds_no_leak(backend: Backend, rng: &mut Rng) -> bool {
     let mut passed = true;
-    for subject in &SUBJECTS {
+    for subject in subjects() {
         print!("  {:24}", subject.name);
         let tag_position = subject.has_fixed_tag.then_some(Variable::TagPosition);
         for variable in [Variable::Key, Variable::Plaintext].into_iter().chain(tag_position) {

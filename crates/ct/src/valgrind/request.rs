@@ -27,7 +27,16 @@ fn request(code: usize, [first, second, third]: [usize; 3]) -> usize {
             in("x4") words.as_ptr(), inout("x3") answer, options(nostack),
         );
     }
-    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+    // SAFETY: As above.
+    #[cfg(target_arch = "arm")]
+    unsafe {
+        std::arch::asm!(
+            "ror r12, r12, #3", "ror r12, r12, #13", "ror r12, r12, #29", "ror r12, r12, #19",
+            "orr r10, r10, r10",
+            in("r4") words.as_ptr(), inout("r3") answer, options(nostack),
+        );
+    }
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "arm")))]
     let _ = (words, &mut answer);
     answer
 }
@@ -53,10 +62,12 @@ pub fn make_public<T: ?Sized>(value: &mut T) {
 
 /// Whether any bit depends on a secret.
 pub fn is_secret(bytes: &[u8]) -> bool {
-    let mut undefined = vec![0u8; bytes.len()];
-    let (from, to) =
-        (bytes.as_ptr().expose_provenance(), undefined.as_mut_ptr().expose_provenance());
-    request(GET_VBITS, [from, to, bytes.len()]) == 1 && undefined.iter().any(|&bits| bits != 0)
+    bytes.chunks(64).any(|chunk| {
+        let mut undefined = [0u8; 64];
+        let (from, to) =
+            (chunk.as_ptr().expose_provenance(), undefined.as_mut_ptr().expose_provenance());
+        request(GET_VBITS, [from, to, chunk.len()]) == 1 && undefined != [0; 64]
+    })
 }
 
 /// The errors that `work` causes and no suppression covers, repeats included.

@@ -1,11 +1,14 @@
 //! GCM-SIV of 2015 (construction 3 and section 4 of its paper).
 
+use aead::Error;
+use sivcrypt_core::Backend;
 use sivcrypt_core::hazmat::{Aes, Convention, PolynomialHash};
 use zeroize::Zeroizing;
 
-use super::{aes_128, polynomial_hash, verify};
+use super::aes_parts::{aes_128, polynomial_hash};
+use super::cipher::cipher;
+use super::verify::verify;
 use crate::block::{Block, xor};
-use crate::{Backend, Error};
 
 const MAX_LEN: u64 = (1 << 36) - 16;
 

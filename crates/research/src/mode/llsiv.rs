@@ -1,11 +1,15 @@
 //! LLSIV on SKINNY (algorithm 2 of its paper).
 
+use aead::Error;
+
+use super::cipher::cipher;
 use super::output::Output;
-use super::verify;
+use super::verify::verify;
 use crate::block::Block;
-use crate::kernel::skinny::{BATCH, Batch, Direction};
+use crate::kernel::skinny::batch::{BATCH, Batch, Direction};
+use crate::skinny::{Rounds, Skinny};
 use crate::tweakable::{Domain, MAX_LEN, Tweak, TweakableCipher};
-use crate::{Error, Rounds, Skinny, XorHash};
+use crate::xor_hash::XorHash;
 
 #[derive(Clone)]
 struct Mode {
@@ -68,9 +72,9 @@ cipher! {
 cipher! {
     /// pLLSIV: [`Llsiv`] pruned to 25 rounds, with lower claims of security.
     ///
-    /// It refuses a message or associated data of more than 65,536 bytes. The caller must keep the
-    /// total under one key within 2^46 bytes.
+    /// It refuses a message or associated data of more than 2^16 blocks, which is 1 MiB. The caller
+    /// must keep the total under one key within 2^46 blocks.
     Pllsiv(Mode),
-    key: U32, nonce: U16, tag: U16, max_len: 1 << 16,
+    key: U32, nonce: U16, tag: U16, max_len: 16 << 16,
     new: |key, backend| Mode::new(key, Skinny::with_backend(Rounds::R25, backend)),
 }

@@ -1,15 +1,19 @@
 //! LLSIV on POLYVAL and ICE2 over AES-128 (section 4.2 of its paper).
 
+use aead::Error;
 use aes::Aes128Dec;
 use aes::cipher::{BlockCipherDecrypt, KeyInit};
+use sivcrypt_core::Backend;
 use sivcrypt_core::hazmat::{Aes, Convention, PolynomialHash};
 use zeroize::Zeroizing;
 
+use super::aes_parts::{aes_128, polynomial_hash};
+use super::cipher::cipher;
 use super::output::Output;
-use super::{aes_128, polynomial_hash, verify};
+use super::verify::verify;
 use crate::block::{Block, xor};
-use crate::kernel::ice2::{self, BATCH, GROUP, Ice2Kernel, Masks, Workspace};
-use crate::{Backend, Error};
+use crate::kernel::ice2;
+use crate::kernel::ice2::batch::{BATCH, GROUP, Ice2Kernel, Masks, Workspace};
 
 #[derive(Clone)]
 struct Mode {
@@ -71,9 +75,7 @@ impl Mode {
         iv: &Block,
         output: &mut Output<'_>,
     ) {
-        let count = output.calls_left().min(N);
-        ice2::fill_doubling(&mut space.keys[..count], l);
-        ice2::fill_doubling(&mut space.whitening[..count], v);
+        space.start(l, v, output.calls_left());
         self.batch(space, iv, output);
     }
 

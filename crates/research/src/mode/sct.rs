@@ -1,10 +1,15 @@
 //! SCT-2k on SKINNY, the baseline of the LLSIV paper.
 
-use super::verify;
+use aead::Error;
+use sivcrypt_core::Backend;
+
+use super::cipher::cipher;
+use super::verify::verify;
 use crate::block::{Block, xor, xor_into};
-use crate::kernel::skinny::{BATCH, Batch, Direction};
+use crate::kernel::skinny::batch::{BATCH, Batch, Direction};
+use crate::skinny::{Rounds, Skinny};
 use crate::tweakable::{Domain, MAX_LEN, Tweak, TweakableCipher};
-use crate::{Backend, Error, Rounds, Skinny, XorHash};
+use crate::xor_hash::XorHash;
 
 #[derive(Clone)]
 struct Mode {

@@ -2,10 +2,13 @@
 
 use core::arch::aarch64::*;
 
-use super::hardware::Lanes;
-use super::{Ice2Kernel, Masks};
-use crate::Backend;
+use sivcrypt_core::Backend;
+
+use super::batch::{Ice2Kernel, Masks};
+use super::hardware::{Lanes, ice2_kernel};
 use crate::block::Block;
+use crate::kernel::macros::intrinsics;
+use crate::kernel::memory;
 
 #[derive(Clone, Copy)]
 struct Armv8(());
@@ -21,9 +24,9 @@ impl Lanes for Armv8 {
     const LANES: usize = 1;
 
     intrinsics! {
-        fn load(self, blocks: &[Block]) -> uint8x16_t { self.broadcast(&blocks[0]) }
-        fn store(self, x: uint8x16_t, blocks: &mut [Block]) { vst1q_u8(blocks[0].as_mut_ptr(), x) }
-        fn broadcast(self, block: &Block) -> uint8x16_t { vld1q_u8(block.as_ptr()) }
+        fn load(self, blocks: &[Block]) -> uint8x16_t { memory::load(blocks) }
+        fn store(self, x: uint8x16_t, blocks: &mut [Block]) { memory::store(x, blocks) }
+        fn broadcast(self, block: &Block) -> uint8x16_t { memory::load_one(block) }
         fn xor(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t { veorq_u8(a, b) }
         fn swap_halves(self, x: uint8x16_t) -> uint8x16_t { vextq_u8::<8>(x, x) }
         fn multiply_high(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t { multiply_high(a, b) }
@@ -33,12 +36,16 @@ impl Lanes for Armv8 {
         fn aes_last(self, x: uint8x16_t, key: uint8x16_t) -> uint8x16_t {
             veorq_u8(keyless_round(x, false), key)
         }
-        fn rotated_last_word(self, key: uint8x16_t) -> uint8x16_t {
-            vqtbl1q_u8(key, vreinterpretq_u8_u32(vdupq_n_u32(0x0c0f_0e0d)))
+        fn shuffle(self, x: uint8x16_t, order: &Block) -> uint8x16_t {
+            vqtbl1q_u8(x, self.broadcast(order))
         }
-        fn running_sums(self, key: uint8x16_t) -> uint8x16_t {
-            let sums = veorq_u8(key, vextq_u8::<12>(vdupq_n_u8(0), key));
-            veorq_u8(sums, vextq_u8::<8>(vdupq_n_u8(0), sums))
+        fn zip_words(self, a: uint8x16_t, b: uint8x16_t) -> [uint8x16_t; 2] {
+            let (a, b) = (vreinterpretq_u32_u8(a), vreinterpretq_u32_u8(b));
+            [vreinterpretq_u8_u32(vzip1q_u32(a, b)), vreinterpretq_u8_u32(vzip2q_u32(a, b))]
+        }
+        fn zip_halves(self, a: uint8x16_t, b: uint8x16_t) -> [uint8x16_t; 2] {
+            let (a, b) = (vreinterpretq_u64_u8(a), vreinterpretq_u64_u8(b));
+            [vreinterpretq_u8_u64(vzip1q_u64(a, b)), vreinterpretq_u8_u64(vzip2q_u64(a, b))]
         }
     }
 }

@@ -3,7 +3,7 @@
 use aes::Aes128Enc;
 use aes::cipher::{BlockCipherEncrypt, KeyInit};
 
-use super::{BATCH, Ice2Kernel, Masks, double, fill_doubling};
+use super::batch::{BATCH, Ice2Kernel, Masks, double};
 use crate::block::{Block, xor};
 
 pub(super) struct Portable;
@@ -18,7 +18,10 @@ impl Ice2Kernel for Portable {
     }
 
     fn advance(&self, masks: &mut [Block; BATCH]) {
-        let next = double(u128::from_le_bytes(masks[BATCH - 1]));
-        fill_doubling(masks, next.to_le_bytes());
+        let mut element = u128::from_le_bytes(masks[BATCH - 1]);
+        for mask in masks {
+            element = double(element);
+            *mask = element.to_le_bytes();
+        }
     }
 }

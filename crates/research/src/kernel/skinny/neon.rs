@@ -2,11 +2,14 @@
 
 use core::arch::aarch64::*;
 
-use sivcrypt_core::Simd;
+use sivcrypt_core::{Backend, Simd};
 
-use super::{Batch, Direction, Lanes, SkinnyKernel};
-use crate::Backend;
+use super::batch::{Batch, Direction, SkinnyKernel};
+use super::lanes::Lanes;
+use super::shuffles::{moves_by_shuffling, skinny_kernel};
 use crate::block::Block;
+use crate::kernel::macros::intrinsics;
+use crate::kernel::memory;
 
 #[derive(Clone, Copy)]
 struct Neon(());
@@ -32,9 +35,9 @@ impl Lanes for Neon {
     moves_by_shuffling!();
 
     intrinsics! {
-        fn load(self, blocks: &[Block]) -> uint8x16_t { self.broadcast(&blocks[0]) }
-        fn store(self, x: uint8x16_t, blocks: &mut [Block]) { vst1q_u8(blocks[0].as_mut_ptr(), x) }
-        fn broadcast(self, block: &Block) -> uint8x16_t { vld1q_u8(block.as_ptr()) }
+        fn load(self, blocks: &[Block]) -> uint8x16_t { memory::load(blocks) }
+        fn store(self, x: uint8x16_t, blocks: &mut [Block]) { memory::store(x, blocks) }
+        fn broadcast(self, block: &Block) -> uint8x16_t { memory::load_one(block) }
         fn xor(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t { veorq_u8(a, b) }
         fn and(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t { vandq_u8(a, b) }
         fn nor(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t { vmvnq_u8(vorrq_u8(a, b)) }

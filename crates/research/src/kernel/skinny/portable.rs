@@ -1,7 +1,10 @@
 //! Eight blocks at a time on any CPU, with a 32-bit word for each row of a plane.
 
-use super::{Batch, Direction, Lanes, SkinnyKernel, rounds};
+use super::batch::{Batch, Direction, SkinnyKernel};
+use super::lanes::Lanes;
+use super::rounds;
 use crate::block::Block;
+use crate::kernel::macros::unroll;
 
 #[derive(Clone, Copy)]
 pub(super) struct Portable;

@@ -8,9 +8,11 @@
 //! stay where they are, and one shuffle of their sum picks a round's cells. The cells that round r
 //! uses have been through the LFSRs ceil(r / 2) times, so all cells step before each odd round.
 
+use super::batch::{Batch, Direction};
+use super::lanes::Lanes;
 use super::tables::{ROUNDS, Round};
-use super::{Batch, Direction, Lanes};
 use crate::block::Block;
+use crate::kernel::macros::unroll;
 
 type Planes<L> = [<L as Lanes>::Vector; 8];
 

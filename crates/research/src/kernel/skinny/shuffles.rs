@@ -1,7 +1,25 @@
-//! The steps that move cells, for instruction sets with a byte shuffle. Every order is public.
+//! What the instruction sets with a byte shuffle share: their entry, and the steps that move cells.
+//! Every order is public.
 
 use super::tables::NONE;
 use crate::block::Block;
+
+/// Implements `SkinnyKernel` for a token.
+macro_rules! skinny_kernel {
+    ($token:ty, $features:literal) => {
+        impl SkinnyKernel for $token {
+            fn run(&self, direction: Direction, rounds: usize, batch: &mut Batch, count: usize) {
+                #[target_feature(enable = $features)]
+                fn entry(isa: $token, to: Direction, rounds: usize, batch: &mut Batch, n: usize) {
+                    super::rounds::run(isa, to, rounds, batch, n)
+                }
+                // SAFETY: the token exists only where these features were detected.
+                unsafe { entry(*self, direction, rounds, batch, count) }
+            }
+        }
+    };
+}
+pub(super) use skinny_kernel;
 
 /// Defines those methods of `Lanes` from the token's `shuffle(vector, order)`, which in each lane
 /// gives byte i the value of byte `order[i]`, or zero for [`NONE`].
@@ -24,6 +42,7 @@ macro_rules! moves_by_shuffling {
         }
     };
 }
+pub(super) use moves_by_shuffling;
 
 /// Rows (a, b, c, d) are rotated, and then become (a^c^d, a, b^c, a^c).
 pub(super) const MIX: [Block; 3] = [

@@ -2,11 +2,14 @@
 
 use core::arch::x86_64::*;
 
-use sivcrypt_core::Simd;
+use sivcrypt_core::{Backend, Simd};
 
-use super::{Batch, Direction, Lanes, SkinnyKernel};
-use crate::Backend;
+use super::batch::{Batch, Direction, SkinnyKernel};
+use super::lanes::Lanes;
+use super::shuffles::{moves_by_shuffling, skinny_kernel};
 use crate::block::Block;
+use crate::kernel::macros::intrinsics;
+use crate::kernel::memory;
 
 pub(super) fn detect(backend: Backend) -> Option<&'static dyn SkinnyKernel> {
     match backend.simd() {
@@ -37,13 +40,9 @@ impl Lanes for Ssse3 {
     moves_by_shuffling!();
 
     intrinsics! {
-        fn load(self, blocks: &[Block]) -> __m128i { _mm_loadu_si128(blocks[..1].as_ptr().cast()) }
-        fn store(self, x: __m128i, blocks: &mut [Block]) {
-            _mm_storeu_si128(blocks[..1].as_mut_ptr().cast(), x)
-        }
-        fn broadcast(self, block: &Block) -> __m128i {
-            _mm_loadu_si128(block.as_ptr().cast())
-        }
+        fn load(self, blocks: &[Block]) -> __m128i { memory::load(blocks) }
+        fn store(self, x: __m128i, blocks: &mut [Block]) { memory::store(x, blocks) }
+        fn broadcast(self, block: &Block) -> __m128i { memory::load_one(block) }
         fn xor(self, a: __m128i, b: __m128i) -> __m128i { _mm_xor_si128(a, b) }
         fn and(self, a: __m128i, b: __m128i) -> __m128i { _mm_and_si128(a, b) }
         fn nor(self, a: __m128i, b: __m128i) -> __m128i {
@@ -78,12 +77,10 @@ impl Lanes for Avx2 {
     moves_by_shuffling!();
 
     intrinsics! {
-        fn load(self, blocks: &[Block]) -> __m256i { _mm256_loadu_si256(blocks[..2].as_ptr().cast()) }
-        fn store(self, x: __m256i, blocks: &mut [Block]) {
-            _mm256_storeu_si256(blocks[..2].as_mut_ptr().cast(), x)
-        }
+        fn load(self, blocks: &[Block]) -> __m256i { memory::load(blocks) }
+        fn store(self, x: __m256i, blocks: &mut [Block]) { memory::store(x, blocks) }
         fn broadcast(self, block: &Block) -> __m256i {
-            _mm256_broadcastsi128_si256(_mm_loadu_si128(block.as_ptr().cast()))
+            _mm256_broadcastsi128_si256(memory::load_one(block))
         }
         fn xor(self, a: __m256i, b: __m256i) -> __m256i { _mm256_xor_si256(a, b) }
         fn and(self, a: __m256i, b: __m256i) -> __m256i { _mm256_and_si256(a, b) }
@@ -119,12 +116,10 @@ impl Lanes for Avx512 {
     moves_by_shuffling!();
 
     intrinsics! {
-        fn load(self, blocks: &[Block]) -> __m512i { _mm512_loadu_si512(blocks[..4].as_ptr().cast()) }
-        fn store(self, x: __m512i, blocks: &mut [Block]) {
-            _mm512_storeu_si512(blocks[..4].as_mut_ptr().cast(), x)
-        }
+        fn load(self, blocks: &[Block]) -> __m512i { memory::load(blocks) }
+        fn store(self, x: __m512i, blocks: &mut [Block]) { memory::store(x, blocks) }
         fn broadcast(self, block: &Block) -> __m512i {
-            _mm512_broadcast_i32x4(_mm_loadu_si128(block.as_ptr().cast()))
+            _mm512_broadcast_i32x4(memory::load_one(block))
         }
         fn xor(self, a: __m512i, b: __m512i) -> __m512i { _mm512_xor_si512(a, b) }
         fn and(self, a: __m512i, b: __m512i) -> __m512i { _mm512_and_si512(a, b) }
