@@ -2,9 +2,13 @@
 
     python restore.py --key-file KEY [--context TEXT] FILE >PLAINTEXT
     python restore.py --passphrase-file PASSPHRASE [--context TEXT] FILE >PLAINTEXT
+    python restore.py --identity IDENTITY [--context TEXT] FILE >PLAINTEXT
 
-It takes key and passphrase slots, and clean UTF-8 credential files. The output is whole only if
-the exit status is 0.
+An identity is X25519, OpenSSH Ed25519 with no passphrase, or that of an age plugin that asks
+nothing. Restore a protected key first. It takes only clean UTF-8 credential files. A compressed or padded file,
+or an archive, also needs the `zstd` program. Repair data is taken off, and not used to mend.
+Signatures are not checked. The output is whole only if the exit status is 0; a log with anything
+missing or out of place gives every record that it can follow, and status 6.
 """
 
 import argparse
@@ -13,24 +17,38 @@ import hashlib
 import hmac
 import io
 import os
+import re
 import struct
+import subprocess
 import sys
 import unicodedata
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import AESGCMSIV
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
+from cryptography.hazmat.primitives.ciphers.aead import AESGCMSIV, ChaCha20Poly1305
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 from cryptography.hazmat.primitives.kdf.hkdf import HKDFExpand
+from cryptography.hazmat.primitives.serialization import load_ssh_private_key
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
 
 MAGIC = b"\x89SIV\r\n\x1a\n"
 STORED_SEGMENT = 65536 + 16
-KEY_SLOT, PASSPHRASE_SLOT = 1, 2
-SLOT_LENGTHS = {KEY_SLOT: 60, PASSPHRASE_SLOT: 85, 3: 80, 4: 1168}
+CONTEXT_FLAG, FRAMES_FLAG, SIGNATURE_FLAG, LOG_FLAG = 1, 2, 4, 8
+TRAILER, LINK, INCOMPLETE = 64, 24, 6
+BLOCK, BODY, GROUP_BLOCKS = 4096, 4064, 4096
+KEY_SLOT, PASSPHRASE_SLOT, X25519_SLOT, PLUGIN_SLOT = 1, 2, 3, 6
+SLOT_LENGTHS = {KEY_SLOT: 60, PASSPHRASE_SLOT: 85, X25519_SLOT: 80, 4: 1168}
 BECH32 = "qpzry9x8gf2tvdw0s3jn54khce6mua7l"
 
 Slot = tuple[int, bytes]
@@ -40,25 +58,63 @@ def derive(key: bytes, label: str, extra: bytes = b"") -> bytes:
     return HKDFExpand(SHA256(), 32, b"sivcrypt/v1 " + label.encode() + b"\0" + extra).derive(key)
 
 
-def read_key(path: Path) -> bytes:
+def read_key(path: Path, wanted: str = "sivcrypt-key-") -> bytes:
     """Skips the Bech32 checksum: a mistyped key simply opens no slot."""
     for line in path.read_text("utf-8-sig").lower().splitlines():
-        prefix, _, data = line.strip().rpartition("1")
-        if prefix == "sivcrypt-key-" and len(data) == 58 and set(data) <= set(BECH32):
+        prefix, _, data = line.partition("#")[0].strip().rpartition("1")
+        if prefix == wanted and len(data) == 58 and set(data) <= set(BECH32):
             bits = "".join(f"{BECH32.index(letter):05b}" for letter in data)
             return int(bits[:256], 2).to_bytes(32, "big")
-    raise ValueError("the key file has no SIVCRYPT-KEY- line")
+    raise ValueError(f"the file has no {wanted.upper()} line")
+
+
+def read_identity(path: Path) -> tuple[int, bytes]:
+    text = path.read_bytes()
+    if plugin := re.search(rb"^AGE-PLUGIN-[\w.+-]+", text, re.MULTILINE):
+        return PLUGIN_SLOT, plugin[0]
+    if b"-----BEGIN OPENSSH" not in text:
+        return X25519_SLOT, read_key(path, "age-secret-key-")
+    key = load_ssh_private_key(text, None)
+    if not isinstance(key, Ed25519PrivateKey):
+        raise ValueError("the SSH key is not Ed25519")  # noqa: TRY004 (a bad file)
+    return X25519_SLOT, hashlib.sha512(key.private_bytes_raw()).digest()[:32]
 
 
 def read_passphrase(path: Path) -> bytes:
     return unicodedata.normalize("NFC", path.read_text("utf-8-sig").split("\n")[0]).encode()
 
 
-def without_armor(file: io.BufferedReader) -> BinaryIO:
+def binary(file: io.BufferedReader) -> BinaryIO:
+    if file.peek(9).startswith(MAGIC + b"\x81"):
+        return io.BufferedReader(Unwrapped(file))
     if not file.peek(5).startswith(b"-----"):
         return file
     body = file.read().partition(b"-----BEGIN SIVCRYPT FILE-----")[2]
     return io.BytesIO(base64.b64decode(body.partition(b"-----END")[0]))
+
+
+def data_blocks(file: BinaryIO) -> Iterator[bytes]:
+    """Takes repair data off, and mends nothing: the cipher notices any damage."""
+    while len(block := file.read(BLOCK)) == BLOCK:
+        position, _, length = struct.unpack_from("<HII", block, 10)
+        length -= position * BODY
+        if position < GROUP_BLOCKS and 0 <= length <= BODY:
+            yield block[28 : 28 + length]
+            if length < BODY:
+                return
+
+
+class Unwrapped(io.RawIOBase):
+    def __init__(self, file: BinaryIO) -> None:
+        self.bodies, self.body = filter(None, data_blocks(file)), io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        if not (length := self.body.readinto(buffer)):
+            self.body = io.BytesIO(next(self.bodies, b""))
+        return length or self.body.readinto(buffer)
 
 
 def read_header(file: BinaryIO) -> tuple[bytes, list[Slot]]:
@@ -84,7 +140,7 @@ def read_header(file: BinaryIO) -> tuple[bytes, list[Slot]]:
     checksum = hashlib.sha256(header).digest()[:4]
     if take(4) != checksum or sum(kind == PASSPHRASE_SLOT for kind, _ in slots) > 1:
         raise ValueError("the header is damaged")
-    if suite != 1 or flags > 1:
+    if suite != 1 or flags & ~(CONTEXT_FLAG | FRAMES_FLAG | SIGNATURE_FLAG | LOG_FLAG):
         raise ValueError("only suite 1 is supported")
     return bytes(header), slots
 
@@ -97,28 +153,81 @@ def passphrase_kek(passphrase: bytes, body: bytes) -> bytes:
     return derive(argon2.derive(passphrase), "passphrase slot")
 
 
+def open_hpke(private_key: bytes, body: bytes) -> bytes:
+    """Base mode of RFC 9180."""
+    kem, suite = b"HPKE-v1KEM\0\x20", b"HPKE-v1HPKE\0\x20\0\1\0\3"
+
+    def extract(salt: bytes, labelled: bytes) -> bytes:
+        return hmac.digest(salt, labelled, "sha256")
+
+    def expand(key: bytes, labelled: bytes, length: int) -> bytes:
+        return HKDFExpand(SHA256(), length, length.to_bytes(2, "big") + labelled).derive(key)
+
+    ours, enc = X25519PrivateKey.from_private_bytes(private_key), body[:32]
+    prk = extract(b"", kem + b"eae_prk" + ours.exchange(X25519PublicKey.from_public_bytes(enc)))
+    shared = expand(prk, kem + b"shared_secret" + enc + ours.public_key().public_bytes_raw(), 32)
+    info = extract(b"", suite + b"info_hash" + b"sivcrypt/v1 recipient slot")
+    schedule = b"\0" + extract(b"", suite + b"psk_id_hash") + info
+    secret = extract(shared, suite + b"secret")
+    cipher = ChaCha20Poly1305(expand(secret, suite + b"key" + schedule, 32))
+    return cipher.decrypt(expand(secret, suite + b"base_nonce" + schedule, 12), body[32:], b"")
+
+
+def plugin_kek(identity: bytes, stanzas: bytes) -> bytes:
+    """If the plugin gives no secret, the result simply opens nothing."""
+    name = identity.rpartition(b"-1")[0].lower().decode()
+    command, secret = [name, "--age-plugin=identity-v1"], b""
+    with subprocess.Popen(command, 0, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as plugin:
+        assert plugin.stdin and plugin.stdout
+        stanzas = re.sub(rb"(?m)^-> ", b"-> recipient-stanza 0 ", stanzas)
+        plugin.stdin.write(b"-> add-identity " + identity + b"\n\n" + stanzas + b"-> done\n\n")
+        while (words := plugin.stdout.readline().split()[1:]) and words[0] != b"done":
+            body = b""
+            while len(line := plugin.stdout.readline().strip()) == 64:
+                body += line
+            if words[0] == b"file-key":
+                secret = base64.b64decode(body + line + b"==")
+            is_known = words[0] in (b"file-key", b"error")
+            plugin.stdin.write(b"-> ok\n\n" if is_known else b"-> unsupported\n\n")
+    return derive(hashlib.sha256(secret).digest(), "plugin slot")
+
+
+def open_slot(kind: int, secret: bytes, body: bytes, binding: bytes) -> bytes:
+    if kind == X25519_SLOT:
+        return open_hpke(secret, body)
+    if kind == PLUGIN_SLOT:
+        kek, body = plugin_kek(secret, body[60:]), body[:60]
+    else:
+        kek = derive(secret, "key slot") if kind == KEY_SLOT else passphrase_kek(secret, body)
+    return AESGCMSIV(kek).decrypt(body[-60:-48], body[-48:], binding)
+
+
 def unwrap(slots: list[Slot], kind: int, secret: bytes, binding: bytes) -> Iterator[bytes]:
     for body in (body for slot_kind, body in slots if slot_kind == kind):
-        kek = derive(secret, "key slot") if kind == KEY_SLOT else passphrase_kek(secret, body)
         try:
-            yield AESGCMSIV(kek).decrypt(body[-60:-48], body[-48:], binding)
+            yield open_slot(kind, secret, body, binding)
         except InvalidTag:
             continue
 
 
-def restore(file: BinaryIO, kind: int, secret: bytes, context: bytes) -> Iterator[bytes]:
-    header, slots = read_header(file)
+def file_key(header: bytes, slots: list[Slot], kind: int, secret: bytes, context: bytes) -> bytes:
     binding = header[8:11] + context
-    for file_key in unwrap(slots, kind, secret, binding):
-        mac = hmac.digest(derive(file_key, "header", binding), header[:-36], "sha256")
+    for key in unwrap(slots, kind, secret, binding):
+        mac = hmac.digest(derive(key, "header", binding), header[:-36], "sha256")
         if hmac.compare_digest(mac, header[-36:-4]):
-            break
-    else:
-        raise ValueError("wrong key, passphrase or context")
+            return key
+    raise ValueError("wrong key, passphrase or context")
 
-    cipher, tag = AESGCMSIV(derive(file_key, "payload", binding)), bytes(16)
+
+def trailer_length(header: bytes) -> int:
+    return TRAILER if header[10] & SIGNATURE_FLAG else 0
+
+
+def segments(file: BinaryIO, key: bytes, trailer: int) -> Iterator[bytes]:
+    cipher, tag, ahead = AESGCMSIV(key), bytes(16), file.read(trailer)
     for index in count():
-        stored = file.read(STORED_SEGMENT)
+        ahead += file.read(STORED_SEGMENT)
+        stored, ahead = ahead[: max(len(ahead) - trailer, 0)], ahead[len(ahead) - trailer :]
         if len(stored) < 16:
             raise ValueError("the file is truncated")
         try:
@@ -130,22 +239,98 @@ def restore(file: BinaryIO, kind: int, secret: bytes, context: bytes) -> Iterato
         tag = stored[-16:]
 
 
+def runs(log: bytes) -> Iterator[tuple[int, bytes, list[Slot]]]:
+    """Each good header of a log whose link gives its own offset."""
+    file = io.BytesIO(log)
+    for magic in re.finditer(re.escape(MAGIC), log):
+        offset = file.seek(magic.start())
+        try:
+            header, slots = read_header(file)
+        except ValueError:
+            continue
+        if header[10] & LOG_FLAG and file.read(8) == offset.to_bytes(8, "little"):
+            yield offset, header, slots
+
+
+def restore_run(run: bytes, key: bytes, trailer: int) -> bool:
+    """Takes a run from its link on, and says whether it is finished with nothing torn."""
+    cipher, start = AESGCMSIV(key), LINK
+    while True:
+        end = start + 22 + int.from_bytes(run[start : start + 2], "little")
+        nonce, before = (start - LINK).to_bytes(12, "little"), run[start - 16 : start]
+        try:
+            record = cipher.decrypt(nonce, run[start + 6 : end], before)
+        except InvalidTag:
+            return False
+        if not record:
+            return end + trailer == len(run)
+        sys.stdout.buffer.write(record)
+        start = end
+
+
+def restore_log(log: bytes, kind: int, secret: bytes, context: bytes) -> bool:
+    found = list(runs(log))
+    is_whole = bool(found) and found[0][0] == 0
+    ends = [offset for offset, _, _ in found[1:]] + [len(log)]
+    for (offset, header, slots), end in zip(found, ends, strict=False):
+        run = log[offset + len(header) : end]
+        key = file_key(header, slots, kind, secret, context)
+        key = derive(key, "log", header[8:11] + run[:LINK] + context)
+        is_whole &= run[8:LINK] == log[max(offset - 16, 0) : offset].rjust(16, b"\0")
+        is_whole &= restore_run(run, key, trailer_length(header))
+    return is_whole
+
+
+def is_log(path: Path) -> bool:
+    with open(path, "rb") as file:
+        try:
+            return bool(read_header(binary(file))[0][10] & LOG_FLAG)
+        except ValueError:
+            file.seek(0)
+            return any(runs(binary(file).read(4 << 20)))
+
+
+def restore(file: BinaryIO, kind: int, secret: bytes, context: bytes) -> None:
+    header, slots = read_header(file)
+    key = derive(file_key(header, slots, kind, secret, context), "payload", header[8:11] + context)
+    pieces = segments(file, key, trailer_length(header))
+    if not header[10] & FRAMES_FLAG:
+        sys.stdout.buffer.writelines(pieces)
+        return
+    # It skips the index, the padding and the seek table.
+    with subprocess.Popen(["zstd", "-dcq", "--memory=1MiB"], stdin=subprocess.PIPE) as zstd:
+        assert zstd.stdin
+        zstd.stdin.writelines(pieces)
+    if zstd.returncode:
+        raise ValueError("the frames are malformed")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Restore a suite 1 sivcrypt file.")
     credential = parser.add_mutually_exclusive_group(required=True)
     credential.add_argument("--key-file", type=Path)
     credential.add_argument("--passphrase-file", type=Path)
+    credential.add_argument("--identity", type=Path)
     parser.add_argument("--context", type=os.fsencode, default=b"")
     parser.add_argument("file", type=Path)
     args = parser.parse_args()
     try:
         if args.key_file:
             kind, secret = KEY_SLOT, read_key(args.key_file)
+        elif args.identity:
+            kind, secret = read_identity(args.identity)
         else:
             kind, secret = PASSPHRASE_SLOT, read_passphrase(args.passphrase_file)
         with open(args.file, "rb") as file:
-            sys.stdout.buffer.writelines(restore(without_armor(file), kind, secret, args.context))
+            is_whole = True
+            if args.file.is_file() and is_log(args.file):
+                is_whole = restore_log(binary(file).read(), kind, secret, args.context)
+            else:
+                restore(binary(file), kind, secret, args.context)
         sys.stdout.buffer.flush()
+        if not is_whole:
+            print("the log is incomplete", file=sys.stderr)
+            sys.exit(INCOMPLETE)
     except (OSError, ValueError) as error:
         sys.exit(f"error: {error}")
 

@@ -22,51 +22,82 @@
 //! |---|---|
 //! | work on all cores | [`Encryptor::encrypt`], [`Decryptor::decrypt`] |
 //! | plug into `Write`, `Read` or `Seek` | [`Encryptor::writer`], [`Decryptor::reader`] |
+//! | compress, or hide the length | [`EncryptorBuilder::compress`], [`EncryptorBuilder::pad`] |
+//! | keep a log that survives power cuts | [`Encryptor::log_writer`], [`Decryptor::log_reader`] |
 //! | look at a header without a key | [`Container`] |
 //! | read a range, salvage, or change keys | [`Decryptor::unlock`], then [`Unlocked`] |
+//! | check or mend a file without a key | [`EncryptorBuilder::parity`], then [`Repairer`] |
 //!
 //! Plaintext is released one verified segment at a time. Only a successful return, or the end of
 //! file of a [`Reader`], says that it is whole.
+//!
+//! # Layers
+//!
+//! Inside the crate, a module imports only those before it.
+//!
+//! 1. `base`: errors, limits, secrets, buffers, entropy and threads
+//! 2. `io`: inputs, and whole reads and writes
+//! 3. `encoding`: Bech32, text, armor and repair blocks, as adapters that know no header
+//! 4. `wire`: the bytes of parameters, slots and headers, and every offset
+//! 5. `credential`: the two traits, and a file for each kind
+//! 6. `keys`: derivation, the header's MAC, and the order of unwrapping
+//! 7. `stream`: one segment, the serial reader and writer, logs, and what may be released
+//! 8. `parallel`: batches, workers and ordering
+//! 9. `frames`: compression and padding, and the map from plaintext offsets to frames
+//! 10. `api`: detection, and the public types
 
-mod armor;
-mod buffer;
-mod container;
+#![forbid(unsafe_code)]
+
+mod api;
+mod base;
 mod credential;
-mod decryptor;
-mod encryptor;
-mod entropy;
-mod error;
-mod header;
-mod input;
-mod payload;
-mod pipeline;
-mod reader;
-mod secret;
-mod slot;
-mod sniff;
-mod suite;
-mod text;
-mod unlocked;
-mod writer;
+mod encoding;
+mod frames;
+mod io;
+mod keys;
+mod parallel;
+mod stream;
+mod wire;
 
-pub use container::Container;
-pub use credential::{
-    CredentialError, CredentialKind, Identity, Key, MAX_CREDENTIAL_FILE, Passphrase, Recipient,
-    Seed,
-};
-pub use decryptor::Decryptor;
-pub use encryptor::{Encryptor, EncryptorBuilder};
-pub use entropy::entropy_is_ready;
-pub use error::{ArmorFault, Error, Foreign};
-pub use header::{Header, MAX_CONTEXT};
-pub use input::{Input, ReadAt};
-pub use payload::SEGMENT_SIZE;
-pub use reader::Reader;
+pub use api::builder::EncryptorBuilder;
+pub use api::container::Container;
+pub use api::decryptor::Decryptor;
+pub use api::encryptor::Encryptor;
+pub use api::indexed::Indexed;
+pub use api::log_reader::LogReader;
+pub use api::log_writer::{LogEnd, LogWriter};
+pub use api::protected::is_protected_credential;
+pub use api::reader::Reader;
+pub use api::rekey::OldSlots;
+pub use api::rekeyer::{Rekeyed, Rekeyer};
+pub use api::repairer::Repairer;
+pub use api::unlocked::{Offset, Unlocked};
+pub use api::writer::Writer;
+pub use base::credential_error::{CredentialError, CredentialKind};
+pub use base::entropy::entropy_is_ready;
+pub use base::error::LogFault;
+pub use base::error::{ArmorFault, Error, ErrorKind, Foreign, FrameFault};
+pub use base::gap::Gap;
+pub use base::kdf_cost::KdfCost;
+pub use base::limits::{MAX_CONTEXT, MAX_CREDENTIAL_FILE, MAX_LEVEL, MAX_PARITY};
+pub use base::repair_report::RepairReport;
+pub use credential::identity::{Identity, Recipient};
+pub use credential::key::Key;
+pub use credential::lines::CredentialLine;
+pub use credential::passphrase::Passphrase;
+pub use credential::plugin::Plugin;
+pub use credential::plugin_protocol::PluginSession;
+pub use credential::seed::Seed;
+pub use credential::signer::{Signer, SigningKey};
+pub use encoding::repair::monitor::RepairMonitor;
+pub use io::input::Input;
+pub use io::read_at::ReadAt;
 pub use sivcrypt_core::Backend;
-pub use slot::{KdfCost, SlotKind};
-pub use suite::Suite;
-pub use unlocked::{Findings, Offset, OldSlots, Unlocked};
-pub use writer::Writer;
+pub use stream::findings::Findings;
+pub use wire::header::Header;
+pub use wire::layout::SEGMENT_SIZE;
+pub use wire::slot::SlotKind;
+pub use wire::suite::Suite;
 
 /// Gives types a `Debug` that shows none of their fields.
 macro_rules! opaque_debug {
@@ -79,5 +110,7 @@ macro_rules! opaque_debug {
     )*};
 }
 
+opaque_debug!(Plugin, CredentialLine, Rekeyer, Rekeyed<'a>);
 opaque_debug!(Key, Seed, Identity, Passphrase, Encryptor, EncryptorBuilder, Decryptor);
-opaque_debug!(Input<'a>, Container<'a>, Unlocked<'a>, Reader<R>, Writer<W>);
+opaque_debug!(Input<'a>, Container<'a>, Unlocked<'a>, Indexed<'a>, Reader<R>, Writer<W>);
+opaque_debug!(Repairer<'a>, SigningKey, LogReader<R>, LogWriter<W>);

@@ -5,15 +5,22 @@ use std::str::FromStr;
 
 use zeroize::Zeroizing;
 
-use super::{
-    CredentialError, CredentialKind, IDENTITY, PQ_IDENTITY, PQ_RECIPIENT, RECIPIENT, bech32,
-    decode_entry, only, parse_lines, secret_from,
+use super::file::{
+    IDENTITY, PQ_IDENTITY, PQ_RECIPIENT, RECIPIENT, decode_entry, only, parse_line, parse_lines,
+    secret_from,
 };
-use crate::secret::Secret;
-use crate::slot::Kem;
-use crate::{Error, entropy};
-
-pub(super) const X_WING_PUBLIC_KEY: usize = 1216;
+use super::kem::Kem;
+use super::lines::CredentialLine;
+use super::passphrase::Passphrase;
+use super::ssh;
+use super::traits::{Allowance, Effort, Randomness, Unwrap, Wrap};
+use crate::base::credential_error::{CredentialError, CredentialKind};
+use crate::base::entropy;
+use crate::base::error::Error;
+use crate::base::secret::Secret;
+use crate::encoding::bech32;
+use crate::wire::params::Binding;
+use crate::wire::slot::Slot;
 
 /// A private key, which opens files that were encrypted to its [`Recipient`].
 ///
@@ -28,15 +35,15 @@ pub(super) const X_WING_PUBLIC_KEY: usize = 1216;
 /// ```
 #[derive(Clone)]
 pub struct Identity {
-    pub(crate) kem: Kem,
-    pub(crate) private_key: Secret,
+    kem: Kem,
+    private_key: Secret,
 }
 
 /// A public key: X25519, or the post-quantum X-Wing.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Recipient {
-    pub(crate) kem: Kem,
-    pub(crate) public_key: Vec<u8>,
+    kem: Kem,
+    public_key: Vec<u8>,
 }
 
 impl Identity {
@@ -61,6 +68,16 @@ impl Identity {
         })
     }
 
+    /// Reads an OpenSSH Ed25519 private key as an X25519 identity. If it has a passphrase and
+    /// none is given, the error is [`CredentialError::NeedsPassphrase`].
+    pub fn parse_openssh(
+        file: &[u8],
+        passphrase: Option<&Passphrase>,
+    ) -> Result<Self, CredentialError> {
+        let private_key = ssh::private_key(file, passphrase.map(Passphrase::expose))?;
+        Ok(Self { kem: Kem::X25519, private_key })
+    }
+
     /// The identity as `AGE-SECRET-KEY-...`.
     pub fn expose_text(&self) -> Zeroizing<String> {
         bech32::encode(
@@ -76,19 +93,69 @@ impl Identity {
 }
 
 impl Recipient {
-    /// Reads a file of one or more recipients.
+    /// Reads a file of one or more recipients. An `ssh-ed25519` line becomes an X25519 one.
     pub fn parse_all(file: &[u8]) -> Result<Vec<Self>, CredentialError> {
-        parse_lines(file, |entry| {
-            let (prefix, bytes) = decode_entry(entry, CredentialKind::Recipient)?;
-            let kem = if prefix == RECIPIENT { Kem::X25519 } else { Kem::XWing };
-            kem.check_public_key(&bytes)?;
-            Ok(Self { kem, public_key: bytes.to_vec() })
-        })
+        let parse = |line: &CredentialLine| {
+            parse_line(&line.text, Self::decode).or_else(|fault| {
+                let public_key = ssh::public_key(&line.text)?.ok_or(fault)?.to_vec();
+                Ok(Self { kem: Kem::X25519, public_key })
+            })
+        };
+        CredentialLine::split(file)?.iter().map(parse).collect()
+    }
+
+    fn decode(entry: &str) -> Result<Self, CredentialError> {
+        let (prefix, bytes) = decode_entry(entry, CredentialKind::Recipient)?;
+        let kem = if prefix == RECIPIENT { Kem::X25519 } else { Kem::XWing };
+        kem.check_public_key(&bytes)?;
+        Ok(Self { kem, public_key: bytes.to_vec() })
     }
 
     /// Whether this is an X-Wing key. An X25519 key on the same file forfeits what it offers.
     pub fn is_post_quantum(&self) -> bool {
         self.kem == Kem::XWing
+    }
+}
+
+impl Wrap for Recipient {
+    fn slot_type(&self) -> u8 {
+        self.kem.slot_type()
+    }
+
+    fn material(&self) -> &[u8] {
+        &self.public_key
+    }
+
+    fn material_is_secret(&self) -> bool {
+        false
+    }
+
+    fn takes_our_randomness(&self) -> bool {
+        true
+    }
+
+    fn wrap(
+        &self,
+        file_key: &Secret,
+        _: &Binding,
+        randomness: Randomness,
+    ) -> Result<Vec<u8>, Error> {
+        Ok(self.kem.seal(&self.public_key, file_key, randomness)?)
+    }
+}
+
+impl Unwrap for Identity {
+    fn effort(&self) -> Effort {
+        Effort::KeyExchange
+    }
+
+    fn goes_with(&self, lock: &dyn Wrap) -> bool {
+        lock.slot_type() == self.kem.slot_type() && lock.material() == self.recipient().public_key
+    }
+
+    fn unwrap(&self, slot: &Slot, _: &Binding, _: Allowance) -> Result<Option<Secret>, Error> {
+        let fits = slot.type_id == self.kem.slot_type();
+        Ok(fits.then(|| self.kem.open(&self.private_key, &slot.body)).flatten())
     }
 }
 

@@ -1,12 +1,18 @@
 use base64ct::{Base64Unpadded, Base64UrlUnpadded, Encoding};
+use subtle::{Choice, ConditionallySelectable, ConstantTimeEq, ConstantTimeGreater};
 use zeroize::Zeroizing;
 
-use super::{
-    CredentialError, CredentialKind, KEY, SEED, bech32, decode_entry, only, parse_lines,
-    secret_from,
-};
-use crate::secret::Secret;
-use crate::{Error, entropy, text};
+use super::file::{KEY, decode_entry, only, parse_line, parse_lines, secret_from};
+use super::kek::Kek;
+use super::lines::CredentialLine;
+use super::traits::{Allowance, Effort, Randomness, Unwrap, Wrap};
+use crate::base::credential_error::{CredentialError, CredentialKind};
+use crate::base::entropy;
+use crate::base::error::Error;
+use crate::base::secret::Secret;
+use crate::encoding::{bech32, text};
+use crate::wire::params::Binding;
+use crate::wire::slot::{self, Slot};
 
 /// A secret key, which both encrypts and decrypts.
 ///
@@ -39,7 +45,7 @@ impl Key {
             return secret_from(file).map(Self);
         }
         match parse_lines(file, parse_key) {
-            Err(CredentialError::NotText) if !text::is_text(file) => {
+            Err(CredentialError::NotText | CredentialError::Unrecognized(_)) if is_binary(file) => {
                 Err(CredentialError::WrongLength)
             }
             keys => only(keys?).map(Self),
@@ -51,9 +57,95 @@ impl Key {
         bech32::encode(KEY, self.0.expose())
     }
 
-    pub(crate) fn kek(&self) -> Secret {
-        self.0.derive("key slot", &[])
+    pub(crate) fn lock(&self) -> KeyLock {
+        KeyLock(Kek(self.0.derive("key slot", &[])))
     }
+}
+
+/// Whether more than its comments is no text.
+fn is_binary(file: &[u8]) -> bool {
+    let is_garbled = |line: &CredentialLine| {
+        matches!(parse_line(&line.text, parse_key), Err(CredentialError::NotText))
+    };
+    !text::is_text(file)
+        && CredentialLine::split(file).is_ok_and(|lines| lines.iter().any(is_garbled))
+}
+
+/// A key as it makes and opens slots.
+#[derive(Clone)]
+pub(crate) struct KeyLock(Kek);
+
+impl Wrap for KeyLock {
+    fn slot_type(&self) -> u8 {
+        slot::KEY
+    }
+
+    fn material(&self) -> &[u8] {
+        self.0.expose()
+    }
+
+    fn material_is_secret(&self) -> bool {
+        true
+    }
+
+    fn takes_our_randomness(&self) -> bool {
+        true
+    }
+
+    fn wrap(
+        &self,
+        file_key: &Secret,
+        binding: &Binding,
+        randomness: Randomness,
+    ) -> Result<Vec<u8>, Error> {
+        Ok(self.0.wrap(file_key, binding, randomness))
+    }
+
+    fn find(
+        &self,
+        slots: &[Slot],
+        file_key: &Secret,
+        binding: &Binding,
+        _: Randomness,
+    ) -> Option<usize> {
+        let opens = |slot: &Slot| {
+            self.0.unwrap(&slot.body, binding).is_some_and(|key| key.equals(file_key))
+        };
+        slots.iter().position(|slot| slot.type_id == slot::KEY && opens(slot))
+    }
+}
+
+impl Unwrap for KeyLock {
+    fn effort(&self) -> Effort {
+        Effort::Cipher
+    }
+
+    fn unwrap(
+        &self,
+        slot: &Slot,
+        binding: &Binding,
+        _: Allowance,
+    ) -> Result<Option<Secret>, Error> {
+        Ok((slot.type_id == slot::KEY).then(|| self.0.unwrap(&slot.body, binding)).flatten())
+    }
+}
+
+/// Ascending byte order, by a fixed sequence of comparisons and masked swaps.
+pub(crate) fn sort_without_repeats(keys: &mut Vec<KeyLock>) {
+    for end in (1..keys.len()).rev() {
+        let (front, back) = keys.split_at_mut(end);
+        let largest = back[0].0.0.expose_mut();
+        for other in front.iter_mut().map(|key| key.0.0.expose_mut()) {
+            let bytes = other.iter().zip(largest.iter());
+            let greater =
+                bytes.rfold(Choice::from(0), |later, (a, b)| a.ct_gt(b) | (a.ct_eq(b) & later));
+            other
+                .iter_mut()
+                .zip(largest.iter_mut())
+                .for_each(|(a, b)| u8::conditional_swap(a, b, greater));
+        }
+    }
+    keys.dedup_by(|a, b| a.0.0.equals(&b.0.0));
 }
 
 fn parse_key(entry: &str) -> Result<Secret, CredentialError> {
@@ -84,49 +176,4 @@ fn parse_key(entry: &str) -> Result<Secret, CredentialError> {
         }
         _ => fault,
     })
-}
-
-/// A device's secret, which stands in for its random generator. Make one per device, on a good machine.
-///
-/// A run must store [`next`](Self::next) durably in the seed's place, under a lock, before it
-/// writes anything that was encrypted with this one.
-///
-/// ```
-/// use sivcrypt_format::{Encryptor, Identity, Seed};
-///
-/// let seed = Seed::generate()?;
-/// let stored = seed.next().expose_text();
-/// let recipient = Identity::generate()?.recipient();
-/// let encryptor = Encryptor::builder().recipient(recipient).seed(&seed).build()?;
-/// assert!(stored.starts_with("SIVCRYPT-SEED-1"));
-/// # Ok::<(), sivcrypt_format::Error>(())
-/// ```
-pub struct Seed(Secret);
-
-impl Seed {
-    /// Makes a seed. It waits for the system's generator, and refuses one that is visibly stuck.
-    pub fn generate() -> Result<Self, Error> {
-        entropy::random_secret().map(Self)
-    }
-
-    /// Reads a seed file, as UTF-8 or UTF-16 with any comments, spaces and quotes.
-    pub fn parse(file: &[u8]) -> Result<Self, CredentialError> {
-        only(parse_lines(file, |entry| secret_from(&decode_entry(entry, CredentialKind::Seed)?.1))?)
-            .map(Self)
-    }
-
-    /// The seed as `SIVCRYPT-SEED-1...`.
-    pub fn expose_text(&self) -> Zeroizing<String> {
-        bech32::encode(SEED, self.0.expose())
-    }
-
-    /// The seed for the next run. It reveals nothing about this one.
-    #[must_use]
-    pub fn next(&self) -> Self {
-        Self(self.0.derive("seed next", &[&entropy::noise()]))
-    }
-
-    pub(crate) fn device_secret(&self) -> Secret {
-        self.0.derive("seed use", &[])
-    }
 }

@@ -1,11 +1,22 @@
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::{Arc, Mutex};
+
 use subtle::ConstantTimeEq;
 use unicode_normalization::UnicodeNormalization;
 use zeroize::Zeroizing;
 
-use super::{CredentialError, MAX_CREDENTIAL_FILE};
-use crate::text;
-
-const MAX_LEN: usize = 4096;
+use super::argon2;
+use super::kek::Kek;
+use super::traits::{Allowance, Effort, Randomness, Unwrap, Wrap};
+use crate::base::credential_error::CredentialError;
+use crate::base::error::Error;
+use crate::base::limits::{MAX_CREDENTIAL_FILE, MAX_PASSPHRASE};
+use crate::base::secret::Secret;
+use crate::base::threads::{Pool, Threads, lock};
+use crate::encoding::text;
+use crate::wire::params::Binding;
+use crate::wire::slot::{self, KdfParams, Slot};
 
 /// A passphrase, held in Unicode NFC so that every keyboard gives the same bytes.
 ///
@@ -35,7 +46,7 @@ impl Passphrase {
         } else {
             normal.extend(text.nfc());
         }
-        if normal.len() > MAX_LEN {
+        if normal.len() > MAX_PASSPHRASE {
             Err(CredentialError::PassphraseTooLong)
         } else {
             Ok(Self(normal))
@@ -57,8 +68,12 @@ impl Passphrase {
         }
     }
 
-    pub(crate) fn expose(&self) -> &[u8] {
+    pub(super) fn expose(&self) -> &[u8] {
         self.0.as_bytes()
+    }
+
+    fn kek(&self, kdf: KdfParams, pool: Pool) -> Result<Kek, Error> {
+        Ok(Kek(argon2::hash(self.0.clone(), kdf, pool)?.derive("passphrase slot", &[])))
     }
 }
 
@@ -70,3 +85,122 @@ impl PartialEq for Passphrase {
 }
 
 impl Eq for Passphrase {}
+
+/// A passphrase after Argon2, which serves any number of new files.
+pub(crate) struct PassphraseLock {
+    kek: Kek,
+    kdf: KdfParams,
+}
+
+impl PassphraseLock {
+    pub fn new(passphrase: &Passphrase, kdf: KdfParams, threads: Threads) -> Result<Self, Error> {
+        Ok(Self { kek: passphrase.kek(kdf, argon2::pool(kdf, threads))?, kdf })
+    }
+}
+
+impl Wrap for PassphraseLock {
+    fn slot_type(&self) -> u8 {
+        slot::PASSPHRASE
+    }
+
+    /// Never the passphrase: that would let guesses skip Argon2.
+    fn material(&self) -> &[u8] {
+        self.kek.expose()
+    }
+
+    fn material_is_secret(&self) -> bool {
+        true
+    }
+
+    fn takes_our_randomness(&self) -> bool {
+        true
+    }
+
+    fn wrap(
+        &self,
+        file_key: &Secret,
+        binding: &Binding,
+        randomness: Randomness,
+    ) -> Result<Vec<u8>, Error> {
+        Ok([self.kdf.to_bytes(), self.kek.wrap(file_key, binding, randomness)].concat())
+    }
+}
+
+pub(crate) type Ask = Box<dyn FnMut() -> io::Result<Passphrase> + Send>;
+
+/// Opens passphrase slots, with one run of Argon2 for each salt.
+pub(crate) struct PassphraseOpener(Mutex<State>);
+
+struct State {
+    ask: Ask,
+    answer: Option<Result<Passphrase, Error>>,
+    /// How often an answer has been dropped as wrong.
+    attempt: u32,
+    last_attempt: u32,
+    known: BTreeMap<(u32, KdfParams), Kek>,
+}
+
+impl PassphraseOpener {
+    pub fn given(passphrase: Passphrase) -> Self {
+        Self::asking(Box::new(move || Ok(passphrase.clone())), 1)
+    }
+
+    /// An answer that has opened a slot stays, and so does the last.
+    pub fn asking(ask: Ask, tries: u32) -> Self {
+        let (last_attempt, known) = (tries.saturating_sub(1), BTreeMap::new());
+        Self(Mutex::new(State { ask, answer: None, attempt: 0, last_attempt, known }))
+    }
+
+    /// Also returns the attempt that it comes from.
+    fn kek(&self, kdf: KdfParams, threads: Threads) -> Result<(Kek, u32), Error> {
+        // Held while Argon2 runs, so that threads neither repeat a run nor add up their memory.
+        let mut held = lock(&self.0);
+        let (attempt, State { ask, answer, known, .. }) = (held.attempt, &mut *held);
+        if let Some(kek) = known.get(&(attempt, kdf)) {
+            return Ok((kek.clone(), attempt));
+        }
+        let ask = || ask().map_err(|error| Error::Prompt(Arc::new(error)));
+        let (passphrase, pool) =
+            (answer.get_or_insert_with(ask).clone()?, argon2::pool(kdf, threads));
+        let held = (!pool.borrows_callers_pool()).then_some(held);
+        let kek = passphrase.kek(kdf, pool)?;
+        held.unwrap_or_else(|| lock(&self.0)).known.insert((attempt, kdf), kek.clone());
+        Ok((kek, attempt))
+    }
+}
+
+impl Unwrap for PassphraseOpener {
+    fn effort(&self) -> Effort {
+        Effort::Argon2
+    }
+
+    fn goes_with(&self, lock: &dyn Wrap) -> bool {
+        lock.slot_type() == slot::PASSPHRASE
+    }
+
+    fn unwrap(
+        &self,
+        slot: &Slot,
+        binding: &Binding,
+        allowance: Allowance,
+    ) -> Result<Option<Secret>, Error> {
+        let Some((kdf, wrap)) = slot.kdf_and_wrap() else { return Ok(None) };
+        if kdf.cost.limit_needed() > allowance.kdf_memory {
+            return Err(Error::KdfTooCostly(kdf.cost));
+        }
+        loop {
+            let (kek, attempt) = self.kek(kdf, allowance.threads)?;
+            let (file_key, mut state) = (kek.unwrap(wrap, binding), lock(&self.0));
+            // Another thread may have moved on to the next answer.
+            if attempt == state.attempt {
+                if file_key.is_some() || attempt == state.last_attempt {
+                    state.last_attempt = attempt;
+                    return Ok(file_key);
+                }
+                (state.attempt, state.answer) = (attempt + 1, None);
+            } else if file_key.is_some() {
+                return Ok(file_key);
+            }
+        }
+    }
+}

@@ -1,0 +1,142 @@
+use std::io::{self, Read, Write};
+use std::sync::Arc;
+
+use sivcrypt_core::Backend;
+
+use super::container::Container;
+use super::reader::Reader;
+use super::unlocked::Unlocked;
+use super::{detect, unwrap};
+use crate::base::error::Error;
+use crate::base::threads::Threads;
+use crate::credential::identity::Identity;
+use crate::credential::key::Key;
+use crate::credential::passphrase::{Passphrase, PassphraseOpener};
+use crate::credential::plugin::Plugin;
+use crate::credential::signer::Signer;
+use crate::io::input::Input;
+use crate::keys::keyring::Keyring;
+use crate::stream::segment::Payload;
+
+/// Opens containers with any of its credentials.
+///
+/// Files that share an Argon2 salt, as those of one [`Encryptor`](crate::Encryptor) do, share one
+/// run of Argon2.
+#[derive(Default)]
+#[must_use]
+pub struct Decryptor {
+    pub(super) keyring: Keyring,
+    pub(super) backend: Backend,
+}
+
+impl Decryptor {
+    /// Starts with no credentials, and defaults for all else.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a key to try.
+    pub fn key(mut self, key: Key) -> Self {
+        self.keyring.add(key.lock());
+        self
+    }
+
+    /// Adds an identity to try.
+    pub fn identity(mut self, identity: Identity) -> Self {
+        self.keyring.add(identity);
+        self
+    }
+
+    /// Adds a plugin's identity to try, after keys and identities. If the plugin fails, that is the
+    /// error only when no other credential fits.
+    pub fn plugin(mut self, identity: Plugin) -> Self {
+        self.keyring.add(identity);
+        self
+    }
+
+    /// Sets the passphrase to try.
+    pub fn passphrase(self, passphrase: Passphrase) -> Self {
+        self.passphrase_from(PassphraseOpener::given(passphrase))
+    }
+
+    /// Asks for the passphrase when a file first needs it, and never again.
+    pub fn ask_passphrase(
+        self,
+        ask: impl FnMut() -> io::Result<Passphrase> + Send + 'static,
+    ) -> Self {
+        self.ask_passphrase_up_to(1, ask)
+    }
+
+    /// Like [`ask_passphrase`](Self::ask_passphrase), but asks again while no answer has opened a
+    /// slot, `tries` times in all.
+    pub fn ask_passphrase_up_to(
+        self,
+        tries: u32,
+        ask: impl FnMut() -> io::Result<Passphrase> + Send + 'static,
+    ) -> Self {
+        self.passphrase_from(PassphraseOpener::asking(Box::new(ask), tries))
+    }
+
+    fn passphrase_from(mut self, opener: PassphraseOpener) -> Self {
+        self.keyring.passphrase = Some(Arc::new(opener));
+        self
+    }
+
+    /// Adds a signer to trust. Once there is one, a file must be signed by one of them. A bad
+    /// signature is refused in any case.
+    pub fn signer(mut self, signer: Signer) -> Self {
+        self.keyring.signers.push(signer);
+        self
+    }
+
+    /// Sets the context that the files were bound to.
+    pub fn context(mut self, context: impl Into<Vec<u8>>) -> Self {
+        self.keyring.context = context.into();
+        self
+    }
+
+    /// Sets the most memory, in bytes, that a passphrase slot may ask for. Its memory times its
+    /// passes may be 8 times this. The default is [`DEFAULT_MEMORY_LIMIT`](crate::KdfCost::DEFAULT_MEMORY_LIMIT).
+    pub fn max_kdf_memory(mut self, bytes: u64) -> Self {
+        self.keyring.allowance.kdf_memory = bytes;
+        self
+    }
+
+    /// Sets the most threads to use. The default, 0, follows the machine and the input.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.keyring.allowance.threads = Threads(threads);
+        self
+    }
+
+    /// Sets the kernels.
+    pub fn backend(self, backend: Backend) -> Self {
+        Self { backend, ..self }
+    }
+
+    /// Decrypts all of `input` on several threads, and returns the plaintext's length.
+    ///
+    /// After an error, the output holds a verified but incomplete start of the plaintext.
+    pub fn decrypt(&self, input: Input<'_>, output: impl Write + Send) -> Result<u64, Error> {
+        self.unlock(Container::open(input)?)?.decrypt(output)
+    }
+
+    /// Reads and verifies the header, and returns a [`Read`] adapter over the plaintext. For a
+    /// log whose first header may be torn, use [`log_reader`](Self::log_reader).
+    pub fn reader<R: Read>(&self, input: R) -> Result<Reader<R>, Error> {
+        let (input, repair) = unwrap::reader(input, self.backend)?;
+        let (header, input) =
+            detect::read_header(input).map_err(|error| unwrap::explain(error, &repair))?;
+        let key = self.keyring.open(&header)?;
+        if header.is_log() {
+            let log = io::Cursor::new(header.as_bytes().to_vec()).chain(input);
+            return Reader::of_log(log, &self.keyring, self.backend);
+        }
+        let payload = Payload::new(&key, header.size(), self.backend);
+        Reader::new(input, payload, header.has_frames())
+    }
+
+    /// Opens a slot and verifies the header. Nothing of the payload is read yet.
+    pub fn unlock<'a>(&self, container: Container<'a>) -> Result<Unlocked<'a>, Error> {
+        Unlocked::new(container, &self.keyring, self.backend)
+    }
+}

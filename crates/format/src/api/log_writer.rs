@@ -1,0 +1,113 @@
+use std::io::{self, Read, Write};
+
+use super::encryptor::Encryptor;
+use super::sticky::Sticky;
+use crate::base::error::Error;
+use crate::base::magic::MAGIC;
+use crate::encoding::encoded::Encoding;
+use crate::io::read_at::ReadAt;
+use crate::io::snapshot::Snapshot;
+use crate::io::transfer::read_fully;
+use crate::stream::log::start::{self, MAX_TORN_START, SEARCHED};
+use crate::stream::log::writer::RunWriter;
+use crate::wire::header::Header;
+use crate::wire::layout::TAG_SIZE;
+use crate::wire::log::{Link, is_torn_start};
+use crate::wire::params::{Binding, Flag};
+use crate::wire::slot;
+
+/// How a log ends, which the next run is tied to. The default is the end of an empty one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct LogEnd(Link);
+
+impl LogEnd {
+    /// Reads the end of a file, which takes no key. It must be a log, or the torn start of one.
+    ///
+    /// Before a run is added, the file must be locked, and what it holds must be on stable storage.
+    pub fn of(file: impl ReadAt + Send) -> Result<Self, Error> {
+        let mut file = Snapshot::unmeasured(Box::new(file));
+        file.measure()?;
+        if !is_log(&file)? {
+            return Err(Error::NotALog);
+        }
+        let mut last = [0; TAG_SIZE];
+        let len =
+            read_fully(&mut file.as_it_was(file.size.saturating_sub(TAG_SIZE as u64)), &mut last)?;
+        Ok(Self(Link::after(file.size, &last[..len])))
+    }
+}
+
+fn is_log(file: &Snapshot) -> Result<bool, Error> {
+    let mut start = vec![0; file.size.min(MAX_TORN_START) as usize];
+    read_fully(&mut file.as_it_was(0), &mut start)?;
+    if let Some(Ok(header)) =
+        start.strip_prefix(&MAGIC).map(|mut rest| Header::read_after_magic(&mut rest))
+    {
+        return Ok(header.is_log());
+    }
+    match is_torn_start(&start) {
+        (true, is_sure) if is_sure || file.size <= MAX_TORN_START => Ok(true),
+        _ => Ok(start::first_header(&mut file.as_it_was(0).take(SEARCHED))?.is_some()),
+    }
+}
+
+/// Adds one run to a log. Whatever was flushed can be read, even if the run is never finished.
+///
+/// `flush` ends the present record and flushes the output. So does the first full record. For a
+/// log that survives a power cut, the output's `flush` must sync.
+///
+/// ```
+/// use std::io::Write;
+/// use sivcrypt_format::{Decryptor, Encryptor, Key, LogEnd};
+///
+/// let (key, mut log) = (Key::generate()?, Vec::new());
+/// let encryptor = Encryptor::builder().key(key.clone()).build()?;
+/// for line in ["one\n", "two\n"] {
+///     let mut run = encryptor.log_writer(LogEnd::of(&log[..])?, &mut log)?;
+///     run.write_all(line.as_bytes())?;
+///     run.finish()?;
+/// }
+/// let reader = Decryptor::new().key(key).log_reader(&log[..])?;
+/// assert_eq!(std::io::read_to_string(reader)?, "one\ntwo\n");
+/// # Ok::<(), std::io::Error>(())
+/// ```
+#[must_use = "a run is complete only after `finish`"]
+pub struct LogWriter<W>(Sticky<RunWriter<W>>);
+
+impl Encryptor {
+    /// Starts a run after `end`. Nothing is written until there is a record.
+    ///
+    /// A log takes keys, recipients and a signature, and no other option.
+    pub fn log_writer<W: Write>(&self, end: LogEnd, output: W) -> Result<LogWriter<W>, Error> {
+        let Binding { params, .. } = self.keys.binding;
+        let has_passphrase =
+            self.keys.locks.iter().any(|lock| lock.slot_type() == slot::PASSPHRASE);
+        if has_passphrase
+            || self.deterministic
+            || params.has(Flag::Frames)
+            || !matches!(self.encoding, Encoding::Binary)
+        {
+            return Err(Error::NotForLogs);
+        }
+        self.check(false)?;
+        let binding = Binding::new(params.with(Flag::Log, true), self.keys.binding.context())?;
+        Ok(LogWriter(Sticky::new(RunWriter::new(self.keys.clone(), binding, end.0, output)?)))
+    }
+}
+
+impl<W: Write> LogWriter<W> {
+    /// Writes what is left, finishes the run, flushes, and gives the output back.
+    pub fn finish(self) -> Result<W, Error> {
+        self.0.into_inner()?.finish()
+    }
+}
+
+impl<W: Write> Write for LogWriter<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        Ok(self.0.run(|run| run.write(bytes))?)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(self.0.run(RunWriter::flush)?)
+    }
+}

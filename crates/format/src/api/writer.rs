@@ -1,0 +1,77 @@
+use std::io::{self, Write};
+
+use super::sticky::Sticky;
+use crate::base::error::Error;
+use crate::base::threads::Threads;
+use crate::frames::writer::{FrameWriter, Framing};
+use crate::stream::writer::SegmentWriter;
+
+/// Encrypts what is written to it. Only [`finish`](Self::finish) makes the container valid, so a
+/// writer that is dropped, or has failed once, leaves a file that no reader takes for whole.
+///
+/// `flush` cannot push out a segment or a frame that is not yet full.
+///
+/// ```
+/// use std::io::Write;
+/// use sivcrypt_format::{Encryptor, Key};
+///
+/// let mut writer = Encryptor::builder().key(Key::generate()?).build()?.writer(Vec::new())?;
+/// writeln!(writer, "line by line")?;
+/// let container = writer.finish()?;
+/// assert!(container.starts_with(b"\x89SIV"));
+/// # Ok::<(), std::io::Error>(())
+/// ```
+#[must_use = "a container is valid only after `finish`"]
+pub struct Writer<W>(Sticky<Body<W>>);
+
+#[allow(clippy::large_enum_variant, reason = "the usual kind needs no allocation")]
+enum Body<W> {
+    Plain(SegmentWriter<W>),
+    Framed(Box<FrameWriter<W>>),
+}
+
+impl<W: Write> Writer<W> {
+    pub(super) fn new(
+        segments: SegmentWriter<W>,
+        framing: Option<Framing>,
+        threads: Threads,
+    ) -> Self {
+        Self(Sticky::new(match framing {
+            None => Body::Plain(segments),
+            Some(framing) => Body::Framed(FrameWriter::new(segments, framing, threads).into()),
+        }))
+    }
+
+    /// Writes the last segment, flushes, and gives the output back.
+    pub fn finish(self) -> Result<W, Error> {
+        match self.0.into_inner()? {
+            Body::Plain(segments) => segments.finish(),
+            Body::Framed(frames) => frames.finish(&[]),
+        }
+    }
+
+    /// Like [`finish`](Self::finish), but first adds an [index](crate::Indexed), for which the file
+    /// needs [frames](crate::EncryptorBuilder::compress).
+    pub fn finish_with_index(self, index: &[u8]) -> Result<W, Error> {
+        match self.0.into_inner()? {
+            Body::Plain(_) => Err(Error::NoFrames),
+            Body::Framed(frames) => frames.finish(index),
+        }
+    }
+}
+
+impl<W: Write> Write for Writer<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        Ok(self.0.run(|body| match body {
+            Body::Plain(segments) => segments.write(bytes),
+            Body::Framed(frames) => frames.write(bytes),
+        })?)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(self.0.run(|body| match body {
+            Body::Plain(segments) => segments.flush(),
+            Body::Framed(frames) => frames.flush(),
+        })?)
+    }
+}

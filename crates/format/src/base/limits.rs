@@ -1,0 +1,21 @@
+//! The limits that messages name.
+
+/// The longest context, in bytes.
+pub const MAX_CONTEXT: usize = 512;
+
+/// The largest key, seed, identity or recipients file, in bytes.
+pub const MAX_CREDENTIAL_FILE: usize = 1 << 20;
+
+/// The most repair data, in percent.
+pub const MAX_PARITY: u8 = 100;
+
+/// In bytes, after normalisation.
+pub(crate) const MAX_PASSPHRASE: usize = 4096;
+
+pub(crate) const MAX_SLOTS: usize = u8::MAX as usize;
+
+/// The most text before an armored block, after it, or without any base64 inside it.
+pub(crate) const MAX_ARMOR_TEXT: usize = 1 << 20;
+
+/// The highest level of compression.
+pub const MAX_LEVEL: u8 = 22;

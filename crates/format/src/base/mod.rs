@@ -1,0 +1,14 @@
+//! What every other layer needs, and what knows nothing of the format.
+
+pub mod buffer;
+pub mod credential_error;
+pub mod entropy;
+pub mod error;
+pub mod gap;
+pub mod kdf_cost;
+pub mod limits;
+pub mod magic;
+pub mod repair_report;
+pub mod secret;
+pub mod threads;
+pub mod wiped_box;

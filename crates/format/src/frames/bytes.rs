@@ -1,0 +1,50 @@
+use std::ops::{Deref, DerefMut};
+
+use crate::base::buffer::Buffer;
+use crate::base::error::Error;
+
+/// A wiped buffer that grows, so that a small file does not pay for a whole frame.
+#[derive(Default)]
+pub(super) struct Bytes {
+    buffer: Option<Buffer>,
+    len: usize,
+}
+
+impl Bytes {
+    /// What is added holds anything.
+    pub fn resize(&mut self, len: usize) -> Result<(), Error> {
+        let capacity = self.buffer.as_ref().map_or(0, |buffer| buffer.len());
+        if len > capacity {
+            let mut larger = Buffer::new(len.next_power_of_two().min(len + (256 << 10)))?;
+            larger[..self.len].copy_from_slice(self);
+            self.buffer = Some(larger);
+        }
+        self.len = len;
+        Ok(())
+    }
+
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
+    pub fn extend(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        let start = self.len;
+        self.resize(start + bytes.len())?;
+        self[start..].copy_from_slice(bytes);
+        Ok(())
+    }
+}
+
+impl Deref for Bytes {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        self.buffer.as_ref().map_or(&[], |buffer| &buffer[..self.len])
+    }
+}
+
+impl DerefMut for Bytes {
+    fn deref_mut(&mut self) -> &mut [u8] {
+        self.buffer.as_mut().map_or(&mut [], |buffer| &mut buffer[..self.len])
+    }
+}

@@ -1,0 +1,8 @@
+//! Where bytes come from, and moving them.
+
+pub mod hold_back;
+pub mod input;
+pub mod read_at;
+pub mod replay;
+pub mod snapshot;
+pub mod transfer;

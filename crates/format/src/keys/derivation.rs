@@ -1,0 +1,90 @@
+//! How a writer gets its file key and its slots. All of it is derived, and none is drawn.
+
+use sivcrypt_core::Backend;
+use zeroize::Zeroizing;
+
+use super::file_key::FileKey;
+use super::noise::Noise;
+use super::signature::sign_header;
+use crate::base::error::Error;
+use crate::base::secret::{Extractor, Secret};
+use crate::credential::signer::SigningKey;
+use crate::credential::traits::Wrap;
+use crate::wire::header::Header;
+use crate::wire::params::Binding;
+use crate::wire::signature;
+use crate::wire::slot::Slot;
+
+/// Without it, rekeying a planted file could leak another file's key.
+#[derive(Clone, Copy)]
+pub(crate) enum Purpose {
+    Ordinary = 1,
+    Deterministic = 2,
+    ChangingKeys = 3,
+    /// Never stored: the key with which a writer checks that its input stays the same.
+    Fingerprint = 4,
+}
+
+/// All that a writer knows before it sees a file.
+pub(crate) struct KeyMaker {
+    pub locks: Vec<Box<dyn Wrap>>,
+    pub signing_key: Option<SigningKey>,
+    pub noise: Noise,
+    pub binding: Binding,
+    pub backend: Backend,
+}
+
+impl KeyMaker {
+    /// What the specification calls the root: one secret from which all else of a header comes.
+    pub fn root(&self, purpose: Purpose, binding: &Binding, content: &[u8]) -> Secret {
+        let start = Extractor::new("sivcrypt/v1 seed")
+            .field(&[&[purpose as u8]])
+            .field(&[&binding.params.to_bytes()])
+            .field(&[binding.context()]);
+        let with_locks = self.locks.iter().fold(start, |extractor, lock| {
+            extractor.field(&[&[lock.slot_type()], lock.material()])
+        });
+        // Changing keys keeps the signature that is there.
+        let signing_key =
+            self.signing_key.iter().filter(|_| !matches!(purpose, Purpose::ChangingKeys));
+        let with_signer = signing_key.fold(with_locks, |extractor, key| {
+            extractor.field(&[&[signature::SLOT_TYPE], &key.signer().public_key])
+        });
+        self.noise.mix_into(with_signer).field(&[content]).finish()
+    }
+
+    /// Adds our slots after those that are there.
+    fn add_slots(&self, root: &Secret, key: &FileKey, slots: &mut Vec<Slot>) -> Result<(), Error> {
+        for lock in &self.locks {
+            let place = u8::try_from(slots.len()).map_err(|_| Error::TooManySlots)?;
+            let randomness = |bytes: &mut [u8]| root.derive_into("slot", &[&[place]], bytes);
+            let body = lock.wrap(&key.secret, &key.binding, &randomness)?;
+            slots.push(Slot::new(lock.slot_type(), body)?);
+        }
+        Ok(())
+    }
+
+    pub fn new_file(
+        &self,
+        purpose: Purpose,
+        binding: &Binding,
+        content: blake3::Hash,
+    ) -> Result<(Header, FileKey), Error> {
+        let root = self.root(purpose, binding, Zeroizing::new(content).as_bytes());
+        let mut key = FileKey::new(root.derive("file key", &[]), binding);
+        key.signature = self
+            .signing_key
+            .as_ref()
+            .map(|signing_key| sign_header(signing_key, &key.secret, &key.binding));
+        let mut slots = Vec::new();
+        self.add_slots(&root, &key, &mut slots)?;
+        Ok((key.header_with(slots)?, key))
+    }
+
+    /// The header keeps the file's own parameters, whatever ours are.
+    pub fn change_keys(&self, key: &FileKey, mut slots: Vec<Slot>) -> Result<Header, Error> {
+        let root = self.root(Purpose::ChangingKeys, &key.binding, key.secret.expose());
+        self.add_slots(&root, key, &mut slots)?;
+        key.header_with(slots)
+    }
+}

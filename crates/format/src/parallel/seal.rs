@@ -1,0 +1,81 @@
+//! Encrypting: hash on any core, link in order, encrypt on any core, write in order.
+
+use std::io::Write;
+use std::ops::ControlFlow;
+
+use sivcrypt_core::chain::Segment;
+
+use super::batch::{BATCH_SEGMENTS, Batch, SegmentHashes};
+use super::fingerprint::Fingerprint;
+use super::input::BatchInput;
+use super::workers::{self, Item, Stages};
+use crate::base::error::Error;
+use crate::base::threads::Threads;
+use crate::encoding::encoded::{Encoded, Prepared};
+use crate::stream::sealer::Sealer;
+use crate::stream::segment::InProgress;
+use crate::wire::layout::{Layout, TAG_SIZE};
+
+/// What is kept beside a batch.
+#[derive(Default)]
+struct State {
+    segments: [Segment; BATCH_SEGMENTS],
+    hashes: SegmentHashes,
+    prepared: Prepared,
+}
+
+/// Seals the rest of the input, and returns the length of all of it. With a `fingerprint` from an
+/// earlier pass, the input must still be the same.
+pub(crate) fn run<W: Write + Send>(
+    sealer: &mut Sealer,
+    input: &BatchInput,
+    fingerprint: Option<&Fingerprint>,
+    output: &mut Encoded<W>,
+    threads: Threads,
+) -> Result<u64, Error> {
+    let Sealer { payload, tag, signing, .. } = sealer;
+    let signs = signing.is_some();
+    let (payload, encoding, mut total) = (&*payload, output.encoding(), 0);
+    let work = |mut linked: Option<Item<State>>, mut fresh: Option<Item<State>>| {
+        if let (Some(fingerprint), Some((batch, _))) = (fingerprint, &mut fresh) {
+            fingerprint.toggle(batch);
+        }
+        payload.cipher.finish_and_hash(segments(&mut linked), segments(&mut fresh));
+        if let Some((batch, state)) = linked {
+            if signs {
+                state.hashes = batch.hashes(TAG_SIZE);
+            }
+            let offset = payload.layout.offset(batch.first_index);
+            encoding.prepare(&mut state.prepared, offset, &batch.sealed());
+        }
+    };
+    let mut link = |batch: &mut Batch, state: &mut State| {
+        for ((_, stored), segment) in batch.segments(TAG_SIZE).zip(&mut state.segments) {
+            *tag = payload.cipher.link(segment, tag);
+            let tag_start = stored.len() - TAG_SIZE;
+            stored[tag_start..].copy_from_slice(tag);
+        }
+    };
+    let mut deliver = |batch: &mut Batch, state: &mut State| {
+        // All input has been read by now, so a change fails before the last segment is written.
+        if let Some(len) = batch.ending {
+            input.confirm_unchanged()?;
+            if !fingerprint.is_none_or(Fingerprint::has_cancelled) {
+                return Err(Error::InputChanged);
+            }
+            total =
+                Layout::PLAINTEXT.offset(batch.first_index + batch.count as u64 - 1) + len as u64;
+        }
+        if let Some((_, transcript)) = signing {
+            state.hashes.iter().flatten().for_each(|hash| transcript.add(hash));
+        }
+        output.write_prepared(&mut batch.sealed(), &mut state.prepared).map(ControlFlow::Continue)
+    };
+    let stages = Stages { work: &work, link: Some(&mut link), deliver: &mut deliver };
+    workers::run(input, stages, threads)?;
+    Ok(total)
+}
+
+fn segments<'a>(item: &'a mut Option<Item<State>>) -> impl Iterator<Item = InProgress<'a>> {
+    item.iter_mut().flat_map(|(batch, state)| batch.segments(0).zip(&mut state.segments))
+}

@@ -1,0 +1,37 @@
+//! Checking a trailer with no key: hash on any core, and gather in order.
+
+use std::ops::ControlFlow;
+
+use super::batch::{Batch, SegmentHashes};
+use super::input::BatchInput;
+use super::workers::{self, Item, Stages};
+use crate::base::error::Error;
+use crate::base::threads::Threads;
+use crate::keys::signature::Transcript;
+use crate::wire::layout::{TAG_SIZE, plaintext_of};
+
+/// Returns the plaintext length that the signed payload claims.
+pub(crate) fn check(
+    input: &BatchInput,
+    mut transcript: Transcript,
+    threads: Threads,
+) -> Result<u64, Error> {
+    let mut len = 0;
+    let work = |_: Option<Item<SegmentHashes>>, fresh: Option<Item<SegmentHashes>>| {
+        fresh.into_iter().for_each(|(batch, hashes)| *hashes = batch.hashes(0));
+    };
+    let mut deliver = |batch: &mut Batch, hashes: &mut SegmentHashes| {
+        hashes.iter().flatten().for_each(|hash| transcript.add(hash));
+        if let Some(stored) = batch.ending {
+            input.confirm_unchanged()?;
+            if stored < TAG_SIZE {
+                return Err(Error::Truncated);
+            }
+            transcript.check(&input.trailer()?)?;
+            len = plaintext_of(transcript.pieces() - 1, stored).end;
+        }
+        Ok(ControlFlow::Continue(()))
+    };
+    workers::run(input, Stages { work: &work, link: None, deliver: &mut deliver }, threads)?;
+    Ok(len)
+}

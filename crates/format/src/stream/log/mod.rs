@@ -1,0 +1,8 @@
+//! Logs: runs of records, which a writer can leave at any byte and another can go on from.
+
+pub mod reader;
+pub mod run;
+pub mod scanner;
+pub mod start;
+mod window;
+pub mod writer;

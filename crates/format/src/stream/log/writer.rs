@@ -1,0 +1,119 @@
+use std::io::{IoSlice, Write};
+use std::sync::Arc;
+
+use crate::base::buffer::Buffer;
+use crate::base::error::Error;
+use crate::io::transfer;
+use crate::keys::derivation::{KeyMaker, Purpose};
+use crate::keys::signature::Transcript;
+use crate::stream::segment::SegmentCipher;
+use crate::wire::layout::{TAG_SIZE, Tag};
+use crate::wire::log::{Link, MAX_RECORD, PREFIX_LEN, record_prefix};
+use crate::wire::params::Binding;
+
+/// Where a run's chain stands.
+struct Chain {
+    cipher: SegmentCipher,
+    /// Counted from the end of the link.
+    offset: u64,
+    last: Tag,
+    transcript: Option<Transcript>,
+}
+
+/// Writes one run. It must not be used after an error.
+pub(crate) struct RunWriter<W> {
+    keys: Arc<KeyMaker>,
+    binding: Binding,
+    link: Link,
+    output: W,
+    /// There is none until the first record is known.
+    chain: Option<Chain>,
+    record: Buffer,
+    filled: usize,
+}
+
+impl<W: Write> RunWriter<W> {
+    pub fn new(
+        keys: Arc<KeyMaker>,
+        binding: Binding,
+        link: Link,
+        output: W,
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            keys,
+            binding,
+            link,
+            output,
+            chain: None,
+            record: Buffer::new(MAX_RECORD)?,
+            filled: 0,
+        })
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) -> Result<usize, Error> {
+        let taken = bytes.len().min(MAX_RECORD - self.filled);
+        self.record[self.filled..][..taken].copy_from_slice(&bytes[..taken]);
+        self.filled += taken;
+        if self.filled == MAX_RECORD {
+            self.seal()?;
+        }
+        Ok(taken)
+    }
+
+    pub fn flush(&mut self) -> Result<(), Error> {
+        // An empty record would finish the run.
+        if self.filled > 0 && self.seal()? {
+            return Ok(());
+        }
+        transfer::flush(&mut self.output)
+    }
+
+    pub fn finish(mut self) -> Result<W, Error> {
+        if self.filled > 0 {
+            self.seal()?;
+        }
+        self.seal()?;
+        let transcript = self.chain.and_then(|chain| chain.transcript);
+        if let (Some(key), Some(transcript)) = (&self.keys.signing_key, transcript) {
+            transfer::write_all(&mut self.output, &mut [IoSlice::new(&transcript.sign(key))])?;
+        }
+        transfer::flush(&mut self.output).map(|()| self.output)
+    }
+
+    /// Writes what has been gathered as a record, and returns whether it flushed too. It does after
+    /// the first, so that no later record can reach a disk without the header.
+    fn seal(&mut self) -> Result<bool, Error> {
+        let data = &mut self.record[..std::mem::take(&mut self.filled)];
+        let mut start = Vec::new();
+        let chain = match &mut self.chain {
+            Some(chain) => chain,
+            None => {
+                let link = self.link.to_bytes();
+                let content = zeroize::Zeroizing::new(blake3::Hasher::new())
+                    .update(&link)
+                    .update(data)
+                    .finalize();
+                let (header, key) =
+                    self.keys.new_file(Purpose::Ordinary, &self.binding, content)?;
+                start = [header.as_bytes(), &link].concat();
+                let mut transcript = key.transcript();
+                transcript.iter_mut().for_each(|transcript| transcript.add(&blake3::hash(&link)));
+                let cipher =
+                    SegmentCipher::new(header.suite(), &key.log_key(&link), self.keys.backend);
+                self.chain.insert(Chain { cipher, offset: 0, last: self.link.last, transcript })
+            }
+        };
+        let prefix = record_prefix(&chain.last, data.len() as u16);
+        chain.last = chain.cipher.seal(chain.offset, &chain.last, data);
+        chain.offset += (PREFIX_LEN + data.len() + TAG_SIZE) as u64;
+        if let Some(transcript) = &mut chain.transcript {
+            transcript.add(
+                &blake3::Hasher::new().update(&prefix).update(data).update(&chain.last).finalize(),
+            );
+        }
+        let pieces = [&start[..], &prefix, data, &chain.last];
+        transfer::write_all(&mut self.output, &mut pieces.map(IoSlice::new))?;
+        let is_first = !start.is_empty();
+        if is_first { transfer::flush(&mut self.output).map(|()| true) } else { Ok(false) }
+    }
+}

@@ -1,0 +1,10 @@
+//! The chain of segments, one at a time.
+
+pub mod findings;
+pub mod log;
+pub mod reader;
+pub mod release;
+pub mod sealer;
+pub mod segment;
+mod true_end;
+pub mod writer;

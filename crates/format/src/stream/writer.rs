@@ -1,0 +1,54 @@
+use std::io::Write;
+use std::sync::Arc;
+
+use super::sealer::Sealer;
+use crate::base::buffer::Buffer;
+use crate::base::error::Error;
+use crate::encoding::encoded::Encoded;
+use crate::keys::derivation::KeyMaker;
+use crate::wire::layout::SEGMENT_SIZE;
+
+/// Gathers bytes into segments, and seals each as it fills. It must not be used after an error.
+pub(crate) struct SegmentWriter<W> {
+    keys: Arc<KeyMaker>,
+    output: Encoded<W>,
+    /// There is none until the first segment is known.
+    sealer: Option<Sealer>,
+    segment: Buffer,
+    filled: usize,
+}
+
+impl<W: Write> SegmentWriter<W> {
+    pub fn new(keys: Arc<KeyMaker>, output: Encoded<W>) -> Result<Self, Error> {
+        Ok(Self { keys, output, sealer: None, segment: Buffer::new(SEGMENT_SIZE)?, filled: 0 })
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) -> Result<usize, Error> {
+        let taken = bytes.len().min(SEGMENT_SIZE - self.filled);
+        self.segment[self.filled..][..taken].copy_from_slice(&bytes[..taken]);
+        self.filled += taken;
+        if self.filled == SEGMENT_SIZE {
+            self.seal()?;
+        }
+        Ok(taken)
+    }
+
+    pub fn flush(&mut self) -> Result<(), Error> {
+        self.output.flush()
+    }
+
+    pub fn finish(mut self) -> Result<W, Error> {
+        self.seal()?;
+        self.sealer.iter().try_for_each(|sealer| sealer.write_trailer(&mut self.output))?;
+        self.output.finish()
+    }
+
+    fn seal(&mut self) -> Result<(), Error> {
+        let data = &mut self.segment[..std::mem::take(&mut self.filled)];
+        match &mut self.sealer {
+            Some(sealer) => sealer.write(data, &mut self.output)?,
+            None => self.sealer = Some(Sealer::start(&self.keys, None, data, &mut self.output)?),
+        }
+        Ok(())
+    }
+}
