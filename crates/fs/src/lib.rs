@@ -1,0 +1,71 @@
+//! The sivcrypt command's way with files, for other programs. After any failure, signal or power
+//! cut a name holds its old file or the whole new one, and a success is on stable storage.
+//!
+//! ```
+//! use std::io::Write;
+//! use sivcrypt_fs::{Access, Error, Location, OutputPolicy};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! let (policy, place) = (OutputPolicy::new(Access::Private), Location::below(folder.path(), "a/b"));
+//! let mut output = policy.create(&place, None)?.expect("this policy skips nothing");
+//! output.write_all(b"whole or absent")?;
+//! assert!(!place.path().exists());
+//! output.commit()?;
+//! assert_eq!(std::fs::read(place.path())?, b"whole or absent");
+//! assert!(matches!(policy.create(&place, None), Err(Error::Exists)));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | write files | [`OutputPolicy`], then [`Output`] |
+//! | change a file in place | [`LockedFile`], then [`Replacement`] |
+//! | append to a log | [`LogFile`] |
+//! | read a file, and notice if it changes | [`InputFile`] |
+//! | list a tree | [`Walk`] |
+//! | use a device's seed | [`take_seed`] |
+//! | clean up when a signal ends the process | [`shutdown`] |
+//!
+//! Nothing here prints, or installs a signal handler. An error does not name the file that the
+//! caller named.
+//!
+//! # Layers
+//!
+//! 1. `error`, `info`: what can go wrong, and what is known of a file
+//! 2. `sys`: system calls, and folder handles
+//! 3. `location`, `shutdown`, `pipe`: names that follow no planted link; temporary names; waiting
+//! 4. `staged`, `writer`, `input`, `walk`: a file before it has its name; writing; reading; listing
+//! 5. `output`, `locked`, `log`: new files, files changed in place, and files that grow
+//! 6. `seed`: the seed store
+
+mod error;
+mod info;
+mod input;
+mod location;
+mod locked;
+mod log;
+mod output;
+mod pipe;
+mod seed;
+pub mod shutdown;
+mod staged;
+mod sys;
+mod walk;
+mod writer;
+
+pub use error::{Error, NotKept, Role};
+pub use info::{Access, FileId, FileInfo, FileKind};
+pub use input::{InputFile, Reading};
+pub use location::Location;
+pub use locked::{LockedFile, Replacement};
+pub use log::LogFile;
+pub use output::commit::Saved;
+pub use output::file::Output;
+pub use output::policy::OutputPolicy;
+pub use output::protected::Protected;
+pub use output::rules::IfExists;
+pub use pipe::{PipeReader, read_credential};
+pub use seed::{SeedState, take_seed};
+pub use shutdown::is_temporary_name;
+pub use walk::{Walk, WalkEntry};
+pub use writer::{FileWriter, close};

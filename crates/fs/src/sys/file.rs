@@ -1,0 +1,173 @@
+//! Open files on Linux, macOS and their relatives.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::os::fd::AsFd;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use rustix::event::{PollFd, PollFlags, Timespec};
+use rustix::fs::{FileType, Mode, Stat, StatVfsMountFlags};
+
+use super::raw;
+use crate::info::{FileId, FileInfo, FileKind};
+
+fn time(seconds: i64, nanoseconds: u64) -> Option<SystemTime> {
+    let whole = Duration::from_secs(seconds.unsigned_abs());
+    let start = SystemTime::UNIX_EPOCH;
+    if seconds < 0 { start.checked_sub(whole) } else { start.checked_add(whole) }?
+        .checked_add(Duration::from_nanos(nanoseconds))
+}
+
+// The fields' types differ between systems.
+#[allow(clippy::unnecessary_cast)]
+pub(super) fn describe(stat: Stat) -> FileInfo {
+    FileInfo {
+        kind: match FileType::from_raw_mode(stat.st_mode as _) {
+            FileType::RegularFile => FileKind::File,
+            FileType::Directory => FileKind::Folder,
+            FileType::Symlink => FileKind::Link,
+            FileType::BlockDevice => FileKind::BlockDevice,
+            FileType::Fifo => FileKind::Fifo,
+            _ => FileKind::Other,
+        },
+        id: FileId { device: stat.st_dev as u64, inode: stat.st_ino as u64 },
+        len: stat.st_size as u64,
+        modified: time(stat.st_mtime as i64, stat.st_mtime_nsec as u64),
+        status_changed: time(stat.st_ctime as i64, stat.st_ctime_nsec as u64),
+        links: stat.st_nlink as u64,
+        mode: stat.st_mode as u32 & 0o7777,
+        owner: (stat.st_uid, stat.st_gid),
+        has_blocks: stat.st_blocks > 0,
+    }
+}
+
+impl FileInfo {
+    /// Describes an open file.
+    pub fn of(file: &File) -> io::Result<Self> {
+        Ok(describe(rustix::fs::fstat(file)?))
+    }
+
+    /// Describes what a path leads to, through any links.
+    pub fn at(path: &Path) -> io::Result<Self> {
+        Ok(describe(rustix::fs::stat(path)?))
+    }
+}
+
+/// Opens whatever a path leads to, for reading.
+pub fn open(path: &Path) -> io::Result<File> {
+    File::open(path)
+}
+
+/// The path of the file itself, if this one is a link.
+pub fn resolve(path: &Path) -> io::Result<PathBuf> {
+    fs::canonicalize(path)
+}
+
+/// Here a device is known by its kind, not its name.
+pub fn is_device_name(_path: &Path) -> bool {
+    false
+}
+
+/// A file that is open already, named by a path such as /dev/fd/3.
+pub enum Descriptor {
+    Ours(i32),
+    /// Of another process.
+    Foreign,
+}
+
+impl Descriptor {
+    /// Follows links, but stops at the one that leads to the open file.
+    pub fn named_by(path: &Path) -> Option<Self> {
+        const MOST_LINKS: usize = 40;
+        let mut path = Path::new(".").join(path);
+        for _ in 0..MOST_LINKS {
+            let folder = fs::canonicalize(path.parent()?).ok()?;
+            let is_table = folder.starts_with("/proc") && folder.ends_with("fd");
+            if is_table || folder == Path::new("/dev/fd") {
+                let number = path.file_name()?.to_str()?.parse().ok()?;
+                let is_ours = !is_table || folder.starts_with(fs::canonicalize("/proc/self").ok()?);
+                return Some(if is_ours { Self::Ours(number) } else { Self::Foreign });
+            }
+            path = folder.join(fs::read_link(&path).ok()?);
+        }
+        None
+    }
+
+    /// For writing after what it holds.
+    pub fn open(&self, path: &Path) -> io::Result<File> {
+        match self {
+            Self::Ours(number) => raw::duplicate_inherited(*number),
+            Self::Foreign => File::options().append(true).open(path),
+        }
+    }
+}
+
+pub fn is_on_read_only_storage(file: &File) -> bool {
+    rustix::fs::fstatvfs(file).is_ok_and(|system| system.f_flag.contains(StatVfsMountFlags::RDONLY))
+}
+
+/// Gives a file mode 0600, where the file system has modes.
+pub fn make_private(file: &File) {
+    let _ = rustix::fs::fchmod(file, Mode::RUSR | Mode::WUSR);
+}
+
+/// Whether the file system lacks an operation. On macOS, these are four different numbers.
+pub fn is_unsupported(error: &io::Error) -> bool {
+    let codes = [libc::ENOSYS, libc::ENOTSUP, libc::EOPNOTSUPP, libc::EINVAL];
+    error.kind() == ErrorKind::Unsupported
+        || error.raw_os_error().is_some_and(|code| codes.contains(&code))
+}
+
+/// NFS may have no lock manager, and locks only files that are open for writing.
+pub fn is_lock_unavailable(error: &io::Error) -> bool {
+    is_unsupported(error) || matches!(error.raw_os_error(), Some(libc::ENOLCK | libc::EBADF))
+}
+
+/// Linux has errors of its own for a medium error, a failed integrity check and a bad checksum.
+pub fn is_bad_medium(error: &io::Error) -> bool {
+    match error.raw_os_error() {
+        #[cfg(target_os = "linux")]
+        Some(libc::ENODATA | libc::EILSEQ | libc::EBADMSG) => true,
+        code => code == Some(libc::EIO),
+    }
+}
+
+pub fn sync(file: &File) -> io::Result<()> {
+    match file.sync_all() {
+        // That was F_FULLFSYNC, which network shares and some drivers refuse.
+        Err(error)
+            if cfg!(target_vendor = "apple")
+                && (is_unsupported(&error) || error.raw_os_error() == Some(libc::ENOTTY)) =>
+        {
+            Ok(rustix::io::retry_on_intr(|| rustix::fs::fsync(file))?)
+        }
+        result => result,
+    }
+}
+
+/// NFS and FUSE may report a failed write only at a close, even after a sync. Closing a copy gets
+/// that report. Nothing may be written afterwards: rclone ends its upload at any close.
+pub fn finish_writing(file: &File) -> io::Result<()> {
+    match raw::close(file.try_clone()?) {
+        Err(error) if error.kind() == ErrorKind::Interrupted => Ok(()),
+        result => result,
+    }
+}
+
+/// Waits a moment at most, and says whether a read would go ahead.
+pub fn wait_to_read(file: &File) -> bool {
+    wait(file, PollFlags::IN)
+}
+
+pub fn wait_to_write(file: &File) {
+    wait(file, PollFlags::OUT);
+}
+
+fn wait(file: impl AsFd, event: PollFlags) -> bool {
+    let moment = Timespec { tv_sec: 0, tv_nsec: 100_000_000 };
+    !matches!(
+        rustix::event::poll(&mut [PollFd::new(&file, event)], Some(&moment)),
+        Ok(0) | Err(rustix::io::Errno::INTR)
+    )
+}

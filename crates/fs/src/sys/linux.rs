@@ -1,0 +1,97 @@
+//! What only Linux has: files without a name, early write-back, shared syncs and larger pipes.
+
+use std::fs::File;
+use std::io;
+use std::ops::Range;
+use std::os::fd::{AsRawFd, BorrowedFd};
+use std::path::Path;
+use std::sync::LazyLock;
+
+use rustix::fs::{AtFlags, CWD, OFlags, linkat};
+use rustix::io::Errno;
+
+use super::{file, raw};
+
+const PIPE_SIZE: usize = 1 << 20;
+
+/// `None` if such a file could not be given a name.
+pub fn unnamed_file_flags() -> Option<OFlags> {
+    static CAN_NAME: LazyLock<bool> = LazyLock::new(|| Path::new("/proc/self/fd").exists());
+    CAN_NAME.then_some(OFlags::TMPFILE | OFlags::WRONLY)
+}
+
+pub fn name_unnamed(file: &File, folder: BorrowedFd, path: &Path) -> io::Result<()> {
+    match linkat(file, "", folder, path, AtFlags::EMPTY_PATH) {
+        // Before Linux 6.10, the direct way is for root only.
+        Err(Errno::NOENT | Errno::PERM) => {
+            let link = format!("/proc/self/fd/{}", file.as_raw_fd());
+            Ok(linkat(CWD, link, folder, path, AtFlags::SYMLINK_FOLLOW)?)
+        }
+        result => Ok(result?),
+    }
+}
+
+/// Starts writing `fresh` to the disk, and waits for `old`. Neither may be empty.
+pub fn write_back(file: &File, fresh: Range<u64>, old: Option<Range<u64>>) -> io::Result<()> {
+    let call = |range: Range<u64>, flags| {
+        raw::sync_file_range(file, range.start, range.end - range.start, flags)
+    };
+    let wait = |old| call(old, libc::SYNC_FILE_RANGE_WAIT_BEFORE);
+    let is_refusal = |error: &io::Error| {
+        file::is_unsupported(error)
+            || matches!(error.raw_os_error(), Some(libc::ESPIPE | libc::EINTR | libc::EPERM))
+    };
+    // A disk error is reported only once, so one seen here would be missed by the final sync.
+    match call(fresh, libc::SYNC_FILE_RANGE_WRITE).and_then(|()| old.map_or(Ok(()), wait)) {
+        Err(error) if is_refusal(&error) => Ok(()),
+        result => result,
+    }
+}
+
+fn file_system_type(file: &File) -> Option<u32> {
+    rustix::fs::fstatfs(file).ok().map(|system| system.f_type as u32)
+}
+
+pub fn is_smb(file: &File) -> bool {
+    const CIFS: u32 = 0xff53_4d42;
+    const SMB2: u32 = 0xfe53_4d42;
+    matches!(file_system_type(file), Some(CIFS | SMB2))
+}
+
+pub fn is_smb_or_fuse(file: &File) -> bool {
+    const FUSE: u32 = 0x6573_5546;
+    is_smb(file) || file_system_type(file) == Some(FUSE)
+}
+
+/// `None` on systems that have no such call.
+pub fn sync_file_system(file: &File) -> Option<io::Result<()>> {
+    Some(rustix::fs::syncfs(file).map_err(io::Error::from))
+}
+
+/// Whether syncing the file system is known to do all that syncing each file would. On FUSE, for
+/// one, it never reaches the driver.
+pub fn syncs_as_a_whole(file: &File) -> bool {
+    const EXT: u32 = 0xef53;
+    const BTRFS: u32 = 0x9123_683e;
+    const XFS: u32 = 0x5846_5342;
+    const F2FS: u32 = 0xf2f5_2010;
+    matches!(file_system_type(file), Some(EXT | BTRFS | XFS | F2FS))
+}
+
+/// Whether the disk took this file's data. Before Linux 5.8, syncing a file system does not say.
+pub fn check_written(file: &File) -> io::Result<()> {
+    let flags = libc::SYNC_FILE_RANGE_WAIT_BEFORE;
+    match raw::sync_file_range(file, 0, 0, flags) {
+        Err(error) if file::is_unsupported(&error) || error.raw_os_error() == Some(libc::EPERM) => {
+            file::sync(file)
+        }
+        result => result,
+    }
+}
+
+/// Does nothing to other files, or past the user's quota.
+pub fn grow_pipe(file: &File) {
+    if rustix::pipe::fcntl_getpipe_size(file).is_ok_and(|size| size < PIPE_SIZE) {
+        let _ = rustix::pipe::fcntl_setpipe_size(file, PIPE_SIZE);
+    }
+}

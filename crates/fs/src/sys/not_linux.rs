@@ -1,0 +1,41 @@
+//! Other systems lack Linux's extras. Output goes to a temporary name, and is synced at the end.
+
+use std::fs::File;
+use std::io;
+use std::ops::Range;
+
+#[cfg(unix)]
+pub fn unnamed_file_flags() -> Option<rustix::fs::OFlags> {
+    None
+}
+
+#[cfg(unix)]
+pub fn name_unnamed(_: &File, _: std::os::fd::BorrowedFd, _: &std::path::Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+pub fn write_back(_file: &File, _fresh: Range<u64>, _old: Option<Range<u64>>) -> io::Result<()> {
+    Ok(())
+}
+
+pub fn is_smb(_file: &File) -> bool {
+    false
+}
+
+pub fn is_smb_or_fuse(_file: &File) -> bool {
+    false
+}
+
+pub fn sync_file_system(_file: &File) -> Option<io::Result<()>> {
+    None
+}
+
+pub fn syncs_as_a_whole(_file: &File) -> bool {
+    false
+}
+
+pub fn check_written(file: &File) -> io::Result<()> {
+    super::file::sync(file)
+}
+
+pub fn grow_pipe(_file: &File) {}
