@@ -1,0 +1,166 @@
+//! What an archive knows of a file, and its record in the index.
+
+use std::path::PathBuf;
+
+use crate::error::Fault;
+use crate::fields::{Fields, put_number, put_string};
+use crate::limits::{self, Limit};
+use crate::name;
+
+/// The type of an [`Entry`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Kind {
+    /// A regular file.
+    #[default]
+    File,
+    /// Another name of an earlier entry.
+    HardLink,
+    /// A symbolic link.
+    Symlink,
+    /// A character device.
+    CharacterDevice,
+    /// A block device.
+    BlockDevice,
+    /// A folder.
+    Folder,
+    /// A named pipe.
+    Fifo,
+}
+
+impl Kind {
+    /// Tar's type flags, `0` to `6`, are in this order.
+    pub(crate) fn from_number(number: u8) -> Option<Self> {
+        use Kind::*;
+        [File, HardLink, Symlink, CharacterDevice, BlockDevice, Folder, Fifo]
+            .get(usize::from(number))
+            .copied()
+    }
+
+    pub(crate) fn is_device(self) -> bool {
+        matches!(self, Self::CharacterDevice | Self::BlockDevice)
+    }
+}
+
+/// A file, folder, link or device in an archive.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Entry {
+    /// The name as stored, with `/` between components and none at the end.
+    pub name: Vec<u8>,
+    /// The type.
+    pub kind: Kind,
+    /// The permissions, with the set-id and sticky bits.
+    pub mode: u32,
+    /// The owner's number.
+    pub uid: u32,
+    /// The group's number.
+    pub gid: u32,
+    /// The owner's name, or nothing.
+    pub user: Vec<u8>,
+    /// The group's name, or nothing.
+    pub group: Vec<u8>,
+    /// When it was last modified: seconds since 1970, and nanoseconds after that second.
+    pub modified: (i64, u32),
+    /// A regular file's length, holes included.
+    pub size: u64,
+    /// A link's target.
+    pub target: Vec<u8>,
+    /// A device's major and minor number.
+    pub device: (u32, u32),
+    /// The bytes that it takes in the tar, headers included.
+    pub(crate) span: u64,
+}
+
+/// An entry, with what only the tar holds.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Member {
+    pub entry: Entry,
+    /// Extended attributes by name. ACLs are among them, in Linux's form.
+    pub attributes: Vec<(Vec<u8>, Vec<u8>)>,
+    pub is_sparse: bool,
+}
+
+impl Entry {
+    /// The name as a path. That is exact on Unix; elsewhere bytes that are not UTF-8 are replaced.
+    pub fn path(&self) -> PathBuf {
+        name::to_path(&self.name)
+    }
+
+    /// A link's target as a path, in the same way.
+    pub fn target_path(&self) -> PathBuf {
+        name::to_path(&self.target)
+    }
+
+    pub(crate) fn key(&self) -> &[u8] {
+        name::key(&self.name)
+    }
+
+    /// The rules that hold wherever an entry was read from.
+    pub(crate) fn check(&self) -> Result<(), Fault> {
+        name::check(&self.name)?;
+        if [&self.target, &self.user, &self.group].iter().any(|s| s.len() > limits::NAME_BYTES) {
+            return Err(Limit::Name.into());
+        }
+        if self.kind == Kind::HardLink {
+            name::check(&self.target)?;
+            if name::compare(name::key(&self.target), self.key()).is_ge() {
+                return Err(Fault::Malformed("a hard link comes before its target"));
+            }
+        }
+        let is_link = matches!(self.kind, Kind::HardLink | Kind::Symlink);
+        let is_sound = self.mode <= 0o7777
+            && self.uid.max(self.gid) < u32::MAX
+            && self.modified.1 < 1_000_000_000
+            && i64::try_from(self.size).is_ok()
+            && (self.kind == Kind::File || self.size == 0)
+            && (self.kind.is_device() || self.device == (0, 0))
+            && is_link != self.target.is_empty()
+            && !self.target.contains(&0)
+            && self.span > 0
+            && self.span.is_multiple_of(512);
+        if is_sound { Ok(()) } else { Err(Fault::Malformed("an entry has an impossible field")) }
+    }
+
+    pub(crate) fn write_record(&self, output: &mut Vec<u8>) {
+        let (seconds, nanoseconds) = self.modified;
+        for string in [&self.name, &self.target, &self.user, &self.group] {
+            put_string(output, string);
+        }
+        for number in
+            [self.kind as u32, self.mode, self.uid, self.gid, self.device.0, self.device.1]
+        {
+            put_number(output, number.into());
+        }
+        for number in [seconds as u64, nanoseconds.into(), self.size, self.span / 512] {
+            put_number(output, number);
+        }
+    }
+
+    pub(crate) fn read_record(fields: &mut Fields) -> Option<Self> {
+        Some(Self {
+            name: fields.string()?.to_vec(),
+            target: fields.string()?.to_vec(),
+            user: fields.string()?.to_vec(),
+            group: fields.string()?.to_vec(),
+            kind: Kind::from_number(fields.number()?)?,
+            mode: fields.number()?,
+            uid: fields.number()?,
+            gid: fields.number()?,
+            device: (fields.number()?, fields.number()?),
+            modified: (fields.number::<u64>()? as i64, fields.number()?),
+            size: fields.number()?,
+            span: fields.number::<u64>()?.checked_mul(512)?,
+        })
+    }
+}
+
+/// What an archive's successor knows it by.
+pub(crate) type Id = [u8; 32];
+
+/// An archive's place in a chain. A full archive's is all zeros.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Link {
+    pub sequence: u64,
+    pub parent: Id,
+}

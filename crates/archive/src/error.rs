@@ -1,0 +1,179 @@
+//! What ends a run, and what a run reports on its way.
+
+use std::io;
+use std::path::PathBuf;
+
+use sivcrypt_format::ErrorKind;
+
+use crate::limits::Limit;
+
+/// Why a run failed. Messages show names escaped.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// One of the archives that were given is at fault.
+    #[error("{fault}")]
+    #[non_exhaustive]
+    Archive {
+        /// Its place among them, from 0.
+        number: usize,
+        /// What is wrong with it.
+        fault: Fault,
+    },
+    /// The new archive could not be written.
+    #[error(transparent)]
+    Output(sivcrypt_format::Error),
+    /// The new archive would be too large.
+    #[error(transparent)]
+    Limit(#[from] Limit),
+    /// A file or folder could not be used.
+    #[error("{path:?}: cannot {action}: {source}")]
+    #[non_exhaustive]
+    Io {
+        /// Which one.
+        path: PathBuf,
+        /// What was tried.
+        action: &'static str,
+        /// The system's answer.
+        source: io::Error,
+    },
+    /// Two of the paths to pack would get one name, or one would lie behind the other's link.
+    #[error("{0:?}: two of the paths to pack clash over this name")]
+    Clash(PathBuf),
+    /// A snapshot's state is damaged, or is something else.
+    #[error("not a sivcrypt snapshot state, or a damaged one")]
+    BadSnapshot,
+    /// Unpacking would replace this.
+    #[error("{0:?}: already exists")]
+    Exists(PathBuf),
+    /// Unpacking would have to remove a folder that is not empty, or to go through a link or file.
+    #[error("{0:?}: is in the way, and is not something that unpacking replaces")]
+    InTheWay(PathBuf),
+    /// A pattern selects no entry.
+    #[error("nothing in the archive matches {0:?}")]
+    NoMatch(PathBuf),
+}
+
+/// What is wrong with an archive.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Fault {
+    /// The container cannot be read.
+    #[error(transparent)]
+    Container(#[from] sivcrypt_format::Error),
+    /// The container has no index.
+    #[error("this file is not an archive: it has no index")]
+    NotAnArchive,
+    /// The index has a version that this release does not know.
+    #[error("this archive needs a newer sivcrypt")]
+    Newer,
+    /// The index or the tar breaks the format's rules.
+    #[error("the archive is malformed: {0}")]
+    Malformed(&'static str),
+    /// A name is absolute, has `..` in it, or leads through a link or a file.
+    #[error("the archive is malformed: the name {0:?} is unsafe")]
+    UnsafeName(PathBuf),
+    /// The index says something else than the tar.
+    #[error("the archive is malformed: its index disagrees with its tar")]
+    Disagreement,
+    /// The archive is too large.
+    #[error(transparent)]
+    Limit(#[from] Limit),
+    /// An archive before this increment was not given.
+    #[error("this is increment {sequence}, and {} is missing", describe(*missing))]
+    #[non_exhaustive]
+    Gap {
+        /// This archive's place in its chain.
+        sequence: u64,
+        /// The first place that is empty; 0 is the full archive's.
+        missing: u64,
+    },
+    /// The archive does not continue the others.
+    #[error("this archive does not belong to the same chain as the others")]
+    Stranger,
+}
+
+fn describe(sequence: u64) -> String {
+    if sequence == 0 { "the full archive".into() } else { format!("increment {sequence}") }
+}
+
+impl Error {
+    /// The class of the error, from which the command takes its exit status.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Archive { fault, .. } => fault.kind(),
+            Self::Output(error) => error.kind(),
+            Self::Limit(_) => ErrorKind::Limit,
+            Self::Clash(_) => ErrorKind::Usage,
+            Self::Io { .. }
+            | Self::BadSnapshot
+            | Self::Exists(_)
+            | Self::InTheWay(_)
+            | Self::NoMatch(_) => ErrorKind::Io,
+        }
+    }
+
+    pub(crate) fn io(action: &'static str, path: impl Into<PathBuf>, source: io::Error) -> Self {
+        Self::Io { path: path.into(), action, source }
+    }
+}
+
+impl Fault {
+    /// The class of the fault.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Container(error) => error.kind(),
+            Self::Newer | Self::Limit(_) => ErrorKind::Limit,
+            _ => ErrorKind::Damaged,
+        }
+    }
+
+    pub(crate) fn of(self, number: usize) -> Error {
+        Error::Archive { number, fault: self }
+    }
+}
+
+/// Something that a run reports, and goes on after.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Notice {
+    /// It concerns one entry, which has this name in the archive.
+    Entry(PathBuf, Problem),
+    /// Salvage met damage in the archive at this place among those given.
+    Damage(usize, Fault),
+    /// Salvage has no index of that archive, so it cannot name the entries after the damage.
+    IndexLost(usize),
+}
+
+/// What happened to an entry.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Problem {
+    /// Packing left out a socket, as every tar does. Nothing is missing for that.
+    #[error("a socket, which is left out")]
+    Socket,
+    /// The file was written to while it was packed.
+    #[error("changed while it was being read")]
+    Changed,
+    /// It was listed, and then gone.
+    #[error("vanished before it could be read")]
+    Vanished,
+    /// It could not be packed, or not all of it.
+    #[error("cannot read: {0}")]
+    Unreadable(io::Error),
+    /// Packing could read only its start. Unpacking gave that, and zeros for the rest.
+    #[error("could not be read to its end when it was packed; the rest is zeros")]
+    Partial,
+    /// Packing could read only the start of its newest version, so unpacking gave an earlier one.
+    #[error("could not be read to its end when it was last packed; an earlier version is restored")]
+    Outdated,
+    /// It could not be unpacked.
+    #[error("not restored: {0}")]
+    NotRestored(io::Error),
+    /// It was unpacked without its owner, mode, time or an extended attribute.
+    #[error("cannot restore its {0}: {1}")]
+    Metadata(&'static str, io::Error),
+    /// Damage touched it.
+    #[error("lost to damage")]
+    Lost,
+}

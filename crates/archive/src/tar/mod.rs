@@ -1,0 +1,15 @@
+//! The pax archive that is an archive's plaintext.
+//!
+//! The `tar` crate lays out the header blocks. Pax records are handled here, since its parser
+//! takes no value with a line feed in it, and it knows no pax sparse files.
+
+mod acl;
+mod header;
+mod pax;
+pub(crate) mod read;
+pub(crate) mod write;
+
+pub(crate) const BLOCK: usize = 512;
+
+/// The bytes that the opening takes: a global header, and one block of records.
+pub(crate) const OPENING: u64 = 2 * BLOCK as u64;

@@ -1,0 +1,150 @@
+//! The blocks that go before a member's data.
+
+use std::ops::Range;
+
+use tar::{EntryType, Header};
+
+use super::{BLOCK, acl, pax};
+use crate::entry::{Kind, Link, Member};
+use crate::limits::{self, Limit};
+
+/// The largest numbers that ustar's short and long octal fields hold.
+const SHORT: u64 = 0o7_777_777;
+const LONG: u64 = 0o77_777_777_777;
+
+/// What ends a tar.
+pub(crate) const CLOSING: [u8; 2 * BLOCK] = [0; 2 * BLOCK];
+
+pub(crate) fn opening(link: &Link) -> Vec<u8> {
+    let (mut records, mut blocks) = (Vec::new(), Vec::new());
+    pax::put(&mut records, b"comment", pax::link_to_text(link).as_bytes());
+    put_extension(&mut blocks, EntryType::XGlobalHeader, b"pax_global_header", &records);
+    blocks
+}
+
+/// The zeros that follow `len` bytes of data.
+pub(crate) fn padding(len: u64) -> &'static [u8] {
+    &CLOSING[..(len.wrapping_neg() % BLOCK as u64) as usize]
+}
+
+/// All that goes before the bytes of `extents`. It sets the entry's span.
+pub(crate) fn headers(member: &mut Member, extents: &[Range<u64>]) -> Result<Vec<u8>, Limit> {
+    let map = if member.is_sparse { sparse_map(extents, member.entry.size) } else { Vec::new() };
+    let data_len: u64 = extents.iter().map(|extent| extent.end - extent.start).sum();
+    let (header, records) = describe(member, map.len() as u64 + data_len);
+    if records.len() > limits::RECORD_BYTES {
+        return Err(Limit::Attributes);
+    }
+    let mut blocks = Vec::with_capacity(3 * BLOCK);
+    if !records.is_empty() {
+        put_extension(&mut blocks, EntryType::XHeader, b"PaxHeader", &records);
+    }
+    blocks.extend_from_slice(header.as_bytes());
+    blocks.extend_from_slice(&map);
+    member.entry.span = blocks.len() as u64 + data_len.next_multiple_of(BLOCK as u64);
+    Ok(blocks)
+}
+
+fn describe(member: &Member, stored_len: u64) -> (Header, Vec<u8>) {
+    let (entry, mut header, mut records) = (&member.entry, Header::new_ustar(), Vec::new());
+    put_strings(member, &mut header, &mut records);
+
+    let mut fit = |keyword: &[u8], number: u64, most: u64| {
+        if number > most {
+            pax::put(&mut records, keyword, number.to_string().as_bytes());
+        }
+        number.min(most)
+    };
+    header.set_uid(fit(b"uid", entry.uid.into(), SHORT));
+    header.set_gid(fit(b"gid", entry.gid.into(), SHORT));
+    header.set_size(fit(b"size", stored_len, LONG));
+    let seconds = entry.modified.0.clamp(0, LONG as i64);
+    header.set_mtime(seconds as u64);
+    if entry.modified != (seconds, 0) {
+        pax::put(&mut records, b"mtime", pax::time_to_text(entry.modified).as_bytes());
+    }
+    header.set_mode(entry.mode);
+    header.set_entry_type(EntryType::new(b'0' + entry.kind as u8));
+    let fields = header.as_ustar_mut().expect("it was made as one");
+    fields.set_device_major(entry.device.0);
+    fields.set_device_minor(entry.device.1);
+    header.set_cksum();
+
+    for (name, value) in &member.attributes {
+        let keyword = acl::NAMES.iter().find(|(known, _)| known == name);
+        match keyword.and_then(|(_, keyword)| Some((keyword, acl::to_text(value)?))) {
+            Some((keyword, text)) => pax::put(&mut records, keyword, text.as_bytes()),
+            None => pax::put(&mut records, &pax::attribute_keyword(name), value),
+        }
+    }
+    (header, records)
+}
+
+/// A string that fits its field gets no record, so no tar converts it between character sets.
+fn put_strings(member: &Member, header: &mut Header, records: &mut Vec<u8>) {
+    let (entry, fields) = (&member.entry, header.as_ustar_mut().expect("it was made as one"));
+    let name = [&entry.name[..], if entry.kind == Kind::Folder { b"/" } else { b"" }].concat();
+    let mut long: Vec<(&[u8], &[u8])> = Vec::new();
+    if member.is_sparse {
+        // A tar that knows no holes must not take the map and the data for the file.
+        fill(&mut fields.name, &[b"GNUSparseFile.0/", &name[..]].concat());
+        pax::put(records, b"GNU.sparse.major", b"1");
+        pax::put(records, b"GNU.sparse.minor", b"0");
+        pax::put(records, b"GNU.sparse.realsize", entry.size.to_string().as_bytes());
+        long.push((b"GNU.sparse.name", &name));
+    } else if !fill(&mut fields.name, &name) {
+        let last = fields.prefix.len().min(name.len() - 2);
+        match name[..=last].iter().rposition(|&byte| byte == b'/') {
+            Some(at) if name.len() - at - 1 <= fields.name.len() => {
+                fill(&mut fields.prefix, &name[..at]);
+                fill(&mut fields.name, &name[at + 1..]);
+            }
+            _ => long.push((b"path", &name)),
+        }
+    }
+    for (keyword, field, string) in [
+        (&b"linkpath"[..], &mut fields.linkname[..], &entry.target),
+        (b"uname", &mut fields.uname[..31], &entry.user),
+        (b"gname", &mut fields.gname[..31], &entry.group),
+    ] {
+        if !fill(field, string) {
+            long.push((keyword, string));
+        }
+    }
+    if long.iter().any(|(_, string)| str::from_utf8(string).is_err()) {
+        pax::put(records, b"hdrcharset", b"BINARY");
+    }
+    long.into_iter().for_each(|(keyword, string)| pax::put(records, keyword, string));
+}
+
+/// Copies as much as fits, and says whether that was all.
+fn fill(field: &mut [u8], string: &[u8]) -> bool {
+    let len = string.len().min(field.len());
+    field[..len].copy_from_slice(&string[..len]);
+    field[len..].fill(0);
+    len == string.len()
+}
+
+fn put_extension(blocks: &mut Vec<u8>, kind: EntryType, name: &[u8], records: &[u8]) {
+    let mut header = Header::new_ustar();
+    fill(&mut header.as_old_mut().name, name);
+    header.set_entry_type(kind);
+    header.set_mode(0o644);
+    header.set_uid(0);
+    header.set_gid(0);
+    header.set_size(records.len() as u64);
+    header.set_cksum();
+    for piece in [header.as_bytes(), records, padding(records.len() as u64)] {
+        blocks.extend_from_slice(piece);
+    }
+}
+
+/// GNU's format 1.0. An empty extent at the end gives a file its last hole.
+fn sparse_map(extents: &[Range<u64>], size: u64) -> Vec<u8> {
+    let mut map = format!("{}\n", extents.len() + 1).into_bytes();
+    for extent in extents.iter().chain([&(size..size)]) {
+        map.extend(format!("{}\n{}\n", extent.start, extent.end - extent.start).bytes());
+    }
+    map.extend_from_slice(padding(map.len() as u64));
+    map
+}
