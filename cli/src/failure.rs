@@ -3,10 +3,10 @@
 use std::fmt::Display;
 use std::io;
 
-use sivcrypt_format::{CredentialError, CredentialKind, Error, Foreign};
+use sivcrypt_format::{ArmorFault, CredentialError, CredentialKind, Error, ErrorKind, Foreign};
 
 /// The exit codes. They are kept for good.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
     Done = 0,
     Io = 1,
@@ -14,10 +14,29 @@ pub enum Status {
     NoMatch = 3,
     Damaged = 4,
     Limit = 5,
+    /// The output is kept and all of it is authentic, but something may be missing.
+    Incomplete = 6,
+}
+
+/// From better to worse: by number, except that any failure is worse than an incomplete success.
+impl Ord for Status {
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        let rank =
+            |status: &Self| (!matches!(status, Self::Done | Self::Incomplete), *status as u8);
+        rank(self).cmp(&rank(other))
+    }
+}
+
+impl PartialOrd for Status {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 /// Outside text in a message has been escaped. An empty message ends the run quietly.
-#[derive(Clone, Debug)]
+/// It can pass through the library inside an `io::Error`.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
 pub struct Failure {
     pub status: Status,
     pub message: String,
@@ -49,6 +68,11 @@ impl Failure {
         Self { hint: Some(hint.to_string()), ..self }
     }
 
+    /// Drops the advice to try what has just been tried.
+    pub fn after_salvage(self) -> Self {
+        Self { hint: self.hint.filter(|hint| !hint.contains("--salvage")), ..self }
+    }
+
     /// Names the file that the failure is about.
     pub fn about(self, name: impl Display) -> Self {
         if self.message.is_empty() {
@@ -67,21 +91,12 @@ impl Failure {
     }
 }
 
-impl Display for Failure {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.message)
-    }
-}
-
-/// So that a failure of ours can pass through the library inside an `io::Error`.
-impl std::error::Error for Failure {}
-
 /// Turns an I/O error into a failure that names the file and what was tried.
-pub trait Attempt<T> {
+pub trait OrCannot<T> {
     fn or_cannot(self, action: &str, name: impl Display) -> Result<T, Failure>;
 }
 
-impl<T> Attempt<T> for io::Result<T> {
+impl<T> OrCannot<T> for io::Result<T> {
     fn or_cannot(self, action: &str, name: impl Display) -> Result<T, Failure> {
         self.map_err(|cause| Failure::cannot(action, &cause).about(name))
     }
@@ -100,6 +115,13 @@ impl From<CredentialError> for Failure {
             CredentialError::OtherKind(CredentialKind::Recipient) => {
                 "a recipient goes with -r/--recipient or -R/--recipients-file, and only encrypts"
             }
+            CredentialError::OtherKind(CredentialKind::SigningKey) => {
+                "it goes with --sign or -i; `sivcrypt pubkey FILE` gives its line for --signer or -R"
+            }
+            CredentialError::OtherKind(CredentialKind::Signer) => {
+                "a public key goes with --signer or -R; --sign takes the private one"
+            }
+            CredentialError::NotEd25519 => "`sivcrypt keygen --signing` makes an Ed25519 key",
             CredentialError::Unrecognized(_) => {
                 "a passphrase goes with --passphrase-file; `sivcrypt keygen` makes the other kinds"
             }
@@ -107,6 +129,29 @@ impl From<CredentialError> for Failure {
                 "make a new one with `sivcrypt keygen`, on a machine with a working generator"
             }
             CredentialError::Several => "give each in a file of its own",
+            _ => return Self::io(error),
+        };
+        Self::io(error).hint(hint)
+    }
+}
+
+impl From<sivcrypt_fs::Error> for Failure {
+    fn from(error: sivcrypt_fs::Error) -> Self {
+        use sivcrypt_fs::Error::*;
+        let hint = match &error {
+            Io { action, source, .. } => return Self::cannot(action, source),
+            NotASeed(cause) => return (*cause).into(),
+            Stranded { kept_as, .. } => {
+                let name = kept_as.display();
+                return Self::io(&error)
+                    .hint(format!("the whole new file is {name}, in the same folder: rename it"));
+            }
+            SyncUnsupported(_) => "this file system cannot sync; add --no-sync to do without",
+            Exists => "add --force to replace it",
+            OutputIsFolder => "name a file, or use --output-dir",
+            InputIsFolder => "add --recursive to take the files in it, or use `sivcrypt pack`",
+            SameFile(_) => "choose another output",
+            SeedHasOtherLinks => "remove the other link",
             _ => return Self::io(error),
         };
         Self::io(error).hint(hint)
@@ -123,7 +168,7 @@ impl From<Error> for Failure {
                 ours.cloned().unwrap_or_else(|| Self::io(&error))
             }
             _ => Self {
-                status: status_of(&error),
+                status: error.kind().into(),
                 message: error.to_string(),
                 hint: hint_for(&error),
             },
@@ -131,28 +176,16 @@ impl From<Error> for Failure {
     }
 }
 
-fn status_of(error: &Error) -> Status {
-    use Error::*;
-    match error {
-        NoLocks
-        | SecondPassphrase
-        | ContextTooLong
-        | InvalidKdfCost
-        | UntrustedGenerator
-        | DeterministicNeedsKeys
-        | NotSeekable => Status::Usage,
-        NoMatch | ContextMissing | ContextUnexpected => Status::NoMatch,
-        NotSivcrypt(_)
-        | Armor(_)
-        | DamagedHeader
-        | TruncatedHeader
-        | DamagedSegment { .. }
-        | BadEnd { .. }
-        | Truncated => Status::Damaged,
-        NewerVersion(_) | NewerFeature | KdfTooCostly(_) | TooManySlots | OutOfMemory { .. } => {
-            Status::Limit
+impl From<ErrorKind> for Status {
+    fn from(kind: ErrorKind) -> Self {
+        match kind {
+            ErrorKind::Usage => Self::Usage,
+            ErrorKind::NoMatch => Self::NoMatch,
+            ErrorKind::Damaged => Self::Damaged,
+            ErrorKind::Limit => Self::Limit,
+            ErrorKind::Incomplete => Self::Incomplete,
+            _ => Self::Io,
         }
-        _ => Status::Io,
     }
 }
 
@@ -167,7 +200,18 @@ fn hint_for(error: &Error) -> Option<String> {
             "on an ordinary computer, add --trust-rng; for a device, run `sivcrypt keygen --seed -o seed` \
              on a good machine, move that file to the device, and add --seed-file seed"
         }
+        Error::PluginNeedsTrust => {
+            "on an ordinary computer, add --trust-rng; a device should encrypt to an identity that is kept behind the plugin"
+        }
+        Error::LastSlot => "add another lock first, or in the same run",
         Error::NoMatch => "`sivcrypt inspect` shows which kinds of credential the file takes",
+        Error::OtherSigner => "`sivcrypt inspect` shows who it claims to be signed by",
+        Error::DamagedLog { .. } => {
+            "`sivcrypt decrypt --salvage` recovers every record that still verifies"
+        }
+        Error::LogKeysAreFixed => {
+            "make a new log: sivcrypt decrypt -k OLD -c FILE | sivcrypt encrypt --log -k NEW -o NEW_FILE"
+        }
         Error::ContextMissing => "give the same --context as when it was encrypted",
         Error::ContextUnexpected => "leave out --context",
         Error::NotSivcrypt(Foreign::Age) => "open it with `age --decrypt`",
@@ -179,8 +223,20 @@ fn hint_for(error: &Error) -> Option<String> {
         Error::NotSivcrypt(Foreign::PowerShell) => {
             "go back to the original, and use -o instead of > or |, or --armor"
         }
-        Error::DamagedSegment { .. } | Error::BadEnd { .. } | Error::Truncated => {
+        Error::DamagedSegment { .. }
+        | Error::BadEnd { .. }
+        | Error::Truncated
+        | Error::Armor(ArmorFault::BadBase64 | ArmorFault::MissingEnd) => {
             "`sivcrypt decrypt --salvage` recovers every segment that still verifies"
+        }
+        Error::DamagedHeader | Error::TruncatedHeader => {
+            "`sivcrypt decrypt --salvage` may still open it, if your key's slot is whole"
+        }
+        Error::BeyondRepair(_) => {
+            "`sivcrypt decrypt --salvage` recovers the rest; with a second copy, try `sivcrypt repair --from COPY`"
+        }
+        Error::NoRepairData => {
+            "`sivcrypt verify` checks it with a key, and `sivcrypt repair --parity` adds some"
         }
         Error::KdfTooCostly(cost) => {
             return Some(format!(

@@ -5,7 +5,7 @@ use serde_json::Value;
 use sivcrypt_core::Backend;
 
 const SUITES: [&str; 2] = ["aes-256-gcm-siv", "chacha20-poly1305-psiv"];
-const SCHEMES: [&str; 14] = [
+const SCHEMES: [&str; 16] = [
     "aes-128-gcm-siv",
     "aes-256-gcm-siv",
     "chacha20-poly1305-psiv",
@@ -19,6 +19,8 @@ const SCHEMES: [&str; 14] = [
     "pllsiv",
     "llsiv-polyval-ice2",
     "lldfv",
+    "lldfv-direct",
+    "dfv3",
     "sct-2k",
 ];
 const OPERATIONS: [&str; 2] = ["seal", "open"];
@@ -79,6 +81,7 @@ fn json_lists_both_suites() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "research"), ignore = "needs the research feature")]
 fn all_shows_five_sizes_and_the_index_for_every_scheme() {
     let text = bench(&["--all"]);
     for scheme in SCHEMES {
@@ -89,6 +92,7 @@ fn all_shows_five_sizes_and_the_index_for_every_scheme() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "research"), ignore = "needs the research feature")]
 fn all_in_json_keeps_the_index_apart_from_the_results() {
     let json: Value = serde_json::from_str(&bench(&["--all", "--json"])).unwrap();
     check_list(&json["results"], &SCHEMES, &[16, 64, 1024, 8192, 65536].map(Some));

@@ -3,7 +3,9 @@
 use std::sync::LazyLock;
 
 use bech32::{Bech32, Hrp};
-use sivcrypt_format::{Decryptor, Encryptor, EncryptorBuilder, Identity, Input, Key, SEGMENT_SIZE};
+use sivcrypt_format::{
+    Decryptor, Encryptor, EncryptorBuilder, Identity, Input, Key, SEGMENT_SIZE, SigningKey,
+};
 
 pub const TAG_SIZE: usize = 16;
 pub const SEALED_SIZE: usize = SEGMENT_SIZE + TAG_SIZE;
@@ -11,12 +13,16 @@ pub const SEALED_SIZE: usize = SEGMENT_SIZE + TAG_SIZE;
 /// With one key slot.
 pub const HEADER_SIZE: usize = 111;
 
-fn secret() -> [u8; 32] {
+pub fn secret() -> [u8; 32] {
     std::array::from_fn(|index| index as u8)
 }
 
 pub fn key() -> Key {
     Key::from_bytes(&secret()).unwrap()
+}
+
+pub fn signing_key() -> SigningKey {
+    SigningKey::parse(include_bytes!("../../fixtures/signed/signing-key.txt"), None).unwrap()
 }
 
 pub fn identity(prefix: &str) -> Identity {

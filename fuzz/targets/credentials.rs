@@ -5,7 +5,7 @@ use arbitrary::Arbitrary;
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
 use bech32::{Bech32, ByteIterExt, Fe32IterExt, Hrp};
-use sivcrypt_format::{Identity, Key, Passphrase, Recipient, Seed};
+use sivcrypt_format::{CredentialLine, Identity, Key, Passphrase, Recipient, Seed};
 use sivcrypt_fuzz::edit::{self, Edit};
 use sivcrypt_fuzz::encoding::Encoding;
 
@@ -13,6 +13,7 @@ use sivcrypt_fuzz::encoding::Encoding;
 enum Case<'a> {
     Raw(&'a [u8]),
     Text(Encoding, &'a str),
+    Ssh { is_private: bool, edits: Vec<Edit<'a>> },
     Saved { form: Form, style: u8, encoding: Encoding, secret: [u8; 32], edits: Vec<Edit<'a>> },
 }
 
@@ -77,7 +78,21 @@ fn accepted(file: &[u8]) -> Vec<String> {
         .collect()
 }
 
+/// A file gives what its lines give, in their order.
+fn check_lines(file: &[u8]) {
+    let Ok(lines) = CredentialLine::split(file) else { return };
+    assert!(lines.is_sorted_by(|a, b| a.number() < b.number()));
+    if let Ok(whole) = Recipient::parse_all(file) {
+        let parts = lines.iter().flat_map(|line| Recipient::parse_all(line.expose()).unwrap());
+        assert_eq!(parts.collect::<Vec<_>>(), whole);
+    }
+    if let Ok(identity) = Identity::parse_openssh(file, None) {
+        assert_eq!(accepted(identity.expose_text().as_bytes()), [identity.expose_text().as_str()]);
+    }
+}
+
 fn check_any(file: &[u8]) {
+    check_lines(file);
     for text in accepted(file) {
         assert_eq!(accepted(text.as_bytes()), [text.as_str()]);
     }
@@ -111,12 +126,20 @@ libfuzzer_sys::fuzz_target!(|case: Case| {
             check_any(&encoding.encode(text));
             check_passphrase(encoding, text);
         }
+        Case::Ssh { is_private, edits } => {
+            let mut file = match is_private {
+                true => include_bytes!("../../fixtures/keys/ssh").to_vec(),
+                false => include_bytes!("../../fixtures/keys/ssh.pub").to_vec(),
+            };
+            edit::apply(&edits, &mut file, 32);
+            check_any(&file);
+        }
         Case::Saved { form, style, encoding, secret, edits } => {
             let (saved, canonical) = form.texts(&secret);
             let style = usize::from(style);
             let quote = ["", "\"", "'", " "][style % 4];
-            let line_end = ["", "\n", "\r\n", "\n\n# end\n"][style / 4 % 4];
-            let comment = ["", "# made today\r\n"][style / 16 % 2];
+            let line_end = ["", "\n", "\r\n", "\n\n# end\n", " # a, b"][style / 4 % 5];
+            let comment = ["", "# made today\r\n"][style / 20 % 2];
             let mut file = encoding.encode(&[comment, quote, &saved, quote, line_end].concat());
             if secret != [secret[0]; 32] {
                 assert_eq!(accepted(&file), [canonical]);

@@ -81,14 +81,21 @@ fn is_valid_slot((type_id, body): &(u8, Vec<u8>)) -> bool {
     }
 }
 
-/// The header's length and its number of slots, by the specification alone.
+/// The header's length and its number of slots that open it, by the specification alone.
 fn valid_header(file: &[u8]) -> Option<(usize, usize)> {
-    let (slots, end) = split_slots(file)?;
+    let (mut slots, end) = split_slots(file)?;
+    let (is_signed, is_log) = (file[10] & 4 != 0, file[10] & 8 != 0);
+    if is_signed {
+        let signatures: Vec<_> = slots.extract_if(.., |(type_id, _)| *type_id == 5).collect();
+        matches!(&signatures[..], [(_, body)] if body.len() == 128).then_some(())?;
+    }
     let (covered, checksum) = file.get(..end + 36)?.split_at(end + 32);
-    let valid = matches!(file.strip_prefix(MAGIC)?, [1, 1 | 2, 0 | 1, 1..=255, ..])
+    // Any of the four flags, but not a log with frames.
+    let valid = matches!(file.strip_prefix(MAGIC)?, [1, 1 | 2, 0..=9 | 12 | 13, ..])
+        && !slots.is_empty()
         && Sha256::digest(covered).starts_with(checksum)
         && slots.iter().all(is_valid_slot)
-        && slots.iter().filter(|(type_id, _)| *type_id == 2).count() <= 1;
+        && slots.iter().filter(|(type_id, _)| *type_id == 2).count() <= usize::from(!is_log);
     valid.then_some((end + 36, slots.len()))
 }
 

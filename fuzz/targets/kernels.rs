@@ -95,7 +95,7 @@ impl Case<'_> {
         new: fn(&Key<C>, Backend) -> C,
         reference: Reference,
     ) {
-        let messages = self.splits.map(|len| self.bytes(usize::from(len) % 4500));
+        let messages = self.splits.map(|len| self.bytes(usize::from(len) % 18_000));
         let nonces =
             [0, 1, 2].map(|start| <[u8; 12]>::try_from(&self.nonce[start..][..12]).unwrap());
         let (mut tags, mut ciphertexts) = (vec![self.nonce], Vec::new());
@@ -160,7 +160,7 @@ libfuzzer_sys::fuzz_target!(|case: Case| {
     use aes_gcm::aes::{Aes128, Aes192};
 
     // The references of the research ciphers are slow, so their messages are shorter.
-    let (long, short) = (9000, 1200);
+    let (long, short) = (18_000, 1200);
     match case.cipher % 19 {
         0 => case.aead(Aes128GcmSiv::with_backend, seal_with::<aes_gcm_siv::Aes128GcmSiv>, long),
         1 => case.aead(Aes256GcmSiv::with_backend, seal_with::<aes_gcm_siv::Aes256GcmSiv>, long),

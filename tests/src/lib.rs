@@ -1,10 +1,13 @@
 //! What the test suites share: known answers, inputs, and slow references.
 
+#[allow(unsafe_code)]
+pub mod isa_l;
 pub mod reference;
 pub mod sandbox;
 pub mod vectors;
 
 pub use fastrand::Rng;
+pub use sivcrypt_test_macros::{needs_programs, needs_ptrace, needs_vectors};
 
 /// Whether `make cross` runs this under an emulator, which is up to a hundred times slower.
 pub fn is_emulated() -> bool {

@@ -1,32 +1,24 @@
 //! The known answers in `../shared/vectors`, read where they are.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-/// The path of a file of known answers, or `None` after saying that the test is skipped.
+/// The path of a file of known answers. A test that calls this is marked
+/// [`#[needs_vectors]`](crate::needs_vectors).
 ///
 /// # Panics
 ///
-/// If the file is missing and `CI` is set.
-pub fn path(name: &str) -> Option<PathBuf> {
+/// If the file is missing.
+pub fn path(name: &str) -> PathBuf {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/vectors").join(name);
-    if path.exists() {
-        return Some(path);
-    }
-    assert!(
-        std::env::var_os("CI").is_none(),
-        "../shared/vectors/{name} is missing, and CI needs it"
-    );
-    // Straight to the descriptor: the test harness hides `eprintln!` in a test that passes.
-    let _ = writeln!(std::io::stderr(), "SKIPPED: ../shared/vectors/{name} is missing");
-    None
+    assert!(path.exists(), "../shared/vectors/{name} is missing");
+    path
 }
 
-/// The entries of one list in `NAME.json`. There are none if the file is skipped.
+/// The entries of one list in `NAME.json`, of which there is at least one.
 pub fn list(name: &str, list: &str) -> Vec<Vector> {
-    let Some(path) = path(&format!("{name}.json")) else { return Vec::new() };
+    let path = path(&format!("{name}.json"));
     let file: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
     let entries: Vec<_> = file[list].as_array().unwrap().iter().cloned().map(Vector).collect();
     assert!(!entries.is_empty(), "{name}.json has no {list}");

@@ -14,6 +14,7 @@ use freed::Inspection;
 use hkdf::Hkdf;
 use sha2::Sha256;
 use sivcrypt_format::*;
+use sivcrypt_tests::reference::hash_keys;
 use sivcrypt_tests::{Rng, random_array};
 
 const SUITES: [Suite; 2] = [Suite::Aes256GcmSiv, Suite::ChaCha20Poly1305Psiv];
@@ -55,7 +56,8 @@ fn derive(key: &[u8], label: &str, extra: &[u8]) -> Vec<u8> {
     derived
 }
 
-/// The slot's key, and the file, header and payload keys. Unwrapping proves `kek` right.
+/// The slot's key; the file, header and payload keys; and the hash keys and message keys that
+/// either suite derives for the first two segments. Unwrapping proves `kek` right.
 fn keys_behind(kek: Vec<u8>, file: &[u8], nonce_at: usize) -> Vec<Vec<u8>> {
     let (params, (nonce, wrap)) = (&file[8..11], file[nonce_at..][..60].split_at(12));
     let (mut file_key, tag) = (wrap[..32].to_vec(), wrap[32..].try_into().unwrap());
@@ -63,7 +65,12 @@ fn keys_behind(kek: Vec<u8>, file: &[u8], nonce_at: usize) -> Vec<Vec<u8>> {
         .unwrap()
         .decrypt_inout_detached(nonce.try_into().unwrap(), params, (&mut file_key[..]).into(), tag)
         .unwrap();
-    vec![kek, derive(&file_key, "header", params), derive(&file_key, "payload", params), file_key]
+    let payload: [u8; 32] = derive(&file_key, "payload", params).try_into().unwrap();
+    let segment = |index| hash_keys::gcm_siv(&payload, &[index, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]);
+    let mut keys = [segment(0), segment(1), hash_keys::psiv(&payload)].concat();
+    keys.push(hash_keys::psiv_power(&payload, SEGMENT_SIZE as u32 / 16 + 2));
+    keys.extend([kek, derive(&file_key, "header", params), payload.to_vec(), file_key]);
+    keys
 }
 
 /// The secret in a Bech32 text: its bytes, its 5-bit digits, and its characters.
@@ -119,13 +126,16 @@ fn credentials_are_wiped_in_every_form() {
         let mistyped = format!("{}b", &text[..text.len() - 1]);
         let bad = [mistyped, format!("{0}\n{0}\nmore", *text)];
         let freed = inspection.freed_by(|| {
-            assert!(good.iter().all(|file| parse(file).is_some()));
+            assert!(
+                good.iter().all(|file| parse(file).is_some() && !is_protected_credential(file))
+            );
             assert!(bad.iter().all(|file| parse(file.as_bytes()).is_none()));
         });
         freed.assert_free_of(&forms_of(&text));
     }
 
     let (raw, hex) = (key_bytes(), hex::encode(key_bytes()));
+    inspection.freed_by(|| assert!(!is_protected_credential(&raw))).assert_free_of(&[raw]);
     inspection
         .freed_by(|| assert!(as_key(&raw).and(as_key(hex.as_bytes())).is_some()))
         .assert_free_of(&[&raw[..], hex.as_bytes()]);
@@ -213,9 +223,16 @@ fn argon2s_memory_and_result_are_wiped() {
 #[test]
 fn plaintext_is_wiped_after_success_and_after_failure() {
     let inspection = Inspection::begin();
-    for (repeats, threads, armor) in [(2, 1, false), (2000, 1, true), (20_000, 3, false)] {
+    // Each kernel spills other bytes to the stack, from where padding takes them to the heap.
+    let kernels = Backend::available().flat_map(|backend| SUITES.map(|suite| (backend, suite)));
+    let small = kernels.flat_map(|kernel| [(kernel, (2, 1, false)), (kernel, (1200, 1, true))]);
+    let cases = small.chain([((Backend::detect(), SUITES[0]), (20_000, 3, false))]);
+    for ((backend, suite), (repeats, threads, armor)) in cases {
         let plaintext = SENTENCE.repeat(repeats);
-        let builder = || Encryptor::builder().key(key()).threads(threads).armor(armor);
+        let builder = || {
+            let builder = Encryptor::builder().key(key()).backend(backend).suite(suite);
+            builder.threads(threads).armor(armor)
+        };
         let file = encrypt(builder(), &plaintext);
         let freed = inspection.freed_by(|| {
             let (encryptor, full) = (builder().build().unwrap(), || Cursor::new([0; 150]));
@@ -224,7 +241,7 @@ fn plaintext_is_wiped_after_success_and_after_failure() {
             encryptor.encrypt(Input::stream(&plaintext[..]), full()).unwrap_err();
             encryptor.writer(io::sink()).unwrap().write_all(&plaintext).unwrap();
 
-            let decryptor = Decryptor::new().key(key()).threads(threads);
+            let decryptor = Decryptor::new().key(key()).backend(backend).threads(threads);
             let cut = &file[..file.len() - 50];
             decryptor.decrypt(Input::positioned(&file[..]), io::sink()).unwrap();
             decryptor.decrypt(Input::stream(&file[..]), &mut [0; 100][..]).unwrap_err();
@@ -234,6 +251,28 @@ fn plaintext_is_wiped_after_success_and_after_failure() {
             let mut reader = decryptor.reader(Cursor::new(&file)).unwrap();
             reader.read_exact(&mut [0]).unwrap();
             assert_eq!(reader.seek(SeekFrom::End(-1)).is_err(), armor);
+        });
+        freed.assert_free_of(&[SENTENCE]);
+    }
+}
+
+/// Zstandard's own memory is not Rust's, and is not seen here.
+#[test]
+fn plaintext_in_frames_is_wiped() {
+    let inspection = Inspection::begin();
+    for (repeats, level) in [(2, 1), (40_000, 0), (40_000, 1)] {
+        let plaintext = SENTENCE.repeat(repeats);
+        let builder = || Encryptor::builder().key(key()).threads(2).compress(level);
+        let (file, decryptor) = (encrypt(builder(), &plaintext), Decryptor::new().key(key()));
+        let freed = inspection.freed_by(|| {
+            encrypt(builder(), &plaintext);
+            builder().build().unwrap().writer(io::sink()).unwrap().write_all(&plaintext).unwrap();
+            decryptor.decrypt(Input::stream(&file[..]), &mut [0; 100][..]).unwrap_err();
+            let container = Container::open(Input::positioned(&file[..])).unwrap();
+            decryptor.unlock(container).unwrap().salvage(io::sink()).unwrap();
+            let mut reader = decryptor.reader(Cursor::new(&file)).unwrap();
+            reader.read_exact(&mut [0]).unwrap();
+            reader.seek(SeekFrom::End(-1)).and_then(|_| reader.read_exact(&mut [0])).unwrap();
         });
         freed.assert_free_of(&[SENTENCE]);
     }

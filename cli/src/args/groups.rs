@@ -4,10 +4,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::Args;
-use sivcrypt_format::{Error, MAX_CONTEXT};
+use sivcrypt_format::KdfCost;
 
-use super::size;
-use crate::failure::Failure;
+use super::size::{self, Size};
 
 #[derive(Args)]
 pub struct InputArgs {
@@ -20,7 +19,7 @@ pub struct InputArgs {
     pub recursive: bool,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "Output")]
 pub struct OutputArgs {
     /// Write to FILE; - is standard output
@@ -36,12 +35,16 @@ pub struct OutputArgs {
     pub output_dir: Option<PathBuf>,
 
     /// Replace outputs that exist
-    #[arg(short, long, conflicts_with = "skip_existing")]
+    #[arg(short, long, conflicts_with_all = ["skip_existing", "update"])]
     pub force: bool,
 
-    /// Leave out inputs whose output exists, to resume a batch
-    #[arg(long)]
+    /// Leave out inputs whose output exists, to resume a run
+    #[arg(long, conflicts_with = "update")]
     pub skip_existing: bool,
+
+    /// Replace outputs whose modification time is not their input's, and leave the others
+    #[arg(long)]
+    pub update: bool,
 
     /// Do not wait for stable storage
     #[arg(long)]
@@ -78,13 +81,17 @@ pub struct KeyArgs {
     #[command(flatten)]
     pub secrets: SecretArgs,
 
-    /// Use the identities in FILE (repeatable)
+    /// Use the identities in FILE: age, ssh-ed25519 or a plugin's (repeatable)
     #[arg(short, long, value_name = "FILE")]
     pub identity: Vec<PathBuf>,
 
+    /// Take only files signed by a key in FILE, with lines as in authorized_keys or allowed_signers (repeatable)
+    #[arg(long, value_name = "FILE")]
+    pub signer: Vec<PathBuf>,
+
     /// The most memory that a passphrase slot may ask for; memory x passes may be 8 times it
-    #[arg(long, value_name = "SIZE", default_value = "2G", value_parser = size::parse)]
-    pub max_kdf_memory: u64,
+    #[arg(long, value_name = "SIZE", default_value_t = Size(KdfCost::DEFAULT_MEMORY_LIMIT))]
+    pub max_kdf_memory: Size,
 
     #[command(flatten)]
     pub context: ContextArgs,
@@ -96,7 +103,7 @@ pub struct LockArgs {
     #[command(flatten)]
     pub secrets: SecretArgs,
 
-    /// Encrypt to the public key KEY (repeatable)
+    /// Encrypt to the public key KEY: age, ssh-ed25519 or a plugin's (repeatable)
     #[arg(short, long, value_name = "KEY")]
     pub recipient: Vec<OsString>,
 
@@ -157,16 +164,22 @@ pub struct WriterArgs {
     #[arg(long, value_name = "FILE")]
     pub seed_file: Option<PathBuf>,
 
-    /// With only recipients, rely on this machine's random generator
+    /// With only recipients, or with a plugin, rely on this machine's random generator
     #[arg(long)]
     pub trust_rng: bool,
 
+    #[command(flatten)]
+    pub kdf: KdfArgs,
+}
+
+#[derive(Args)]
+pub struct KdfArgs {
     /// The memory that Argon2 spends on a new passphrase
-    #[arg(long, value_name = "SIZE", default_value = "64M", value_parser = size::parse_kib)]
-    pub kdf_memory: u32,
+    #[arg(long, value_name = "SIZE", default_value_t = Size::of_kib(KdfCost::default().memory_kib()), value_parser = size::parse_argon2_memory)]
+    pub kdf_memory: Size,
 
     /// Argon2's passes over that memory
-    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = KdfCost::default().passes(), value_parser = clap::value_parser!(u32).range(1..))]
     pub kdf_passes: u32,
 }
 
@@ -178,9 +191,8 @@ pub struct ContextArgs {
 }
 
 impl ContextArgs {
-    pub fn bytes(&self) -> Result<&[u8], Failure> {
-        let bytes = self.context.as_deref().unwrap_or_default().as_encoded_bytes();
-        if bytes.len() > MAX_CONTEXT { Err(Error::ContextTooLong.into()) } else { Ok(bytes) }
+    pub fn bytes(&self) -> &[u8] {
+        self.context.as_deref().unwrap_or_default().as_encoded_bytes()
     }
 }
 

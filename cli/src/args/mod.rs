@@ -1,28 +1,32 @@
-//! The command line. Names and defaults are kept for good.
+//! The command line: clap's structs, and nothing else. Names and defaults are kept for good.
 
-mod groups;
+pub mod bench;
+pub mod container;
+pub mod decrypt;
+pub mod duration;
+pub mod encrypt;
+pub mod groups;
+pub mod inspect;
+pub mod keygen;
+pub mod list;
+pub mod manual;
+pub mod pack;
+pub mod protect;
+pub mod pubkey;
+pub mod rekey;
+pub mod repair;
 pub mod size;
+pub mod unpack;
+pub mod verify;
 
-use std::ffi::OsString;
-use std::io::{IsTerminal, Write};
-use std::path::PathBuf;
-
-use clap::error::{ContextKind, ContextValue, ErrorKind};
-use clap::{Parser, Subcommand};
-
-pub use groups::{
-    ContextArgs, InputArgs, KeyArgs, LockArgs, NewLockArgs, OutputArgs, SecretArgs, WriterArgs,
-};
-
-use crate::commands;
-use crate::failure::{Attempt, Failure, Status};
-use crate::{output, ui};
+use clap::{Args, FromArgMatches, Parser, Subcommand};
 
 const AFTER_HELP: &str = "\
 Examples:
   sivcrypt keygen -o backup.key
-  tar c photos | sivcrypt encrypt -k backup.key >photos.tar.siv
-  sivcrypt decrypt -k backup.key <photos.tar.siv | tar x
+  sivcrypt encrypt -k backup.key notes.txt
+  sivcrypt pack -k backup.key photos -o photos.siv
+  sivcrypt unpack -k backup.key photos.siv -C restored
 
 Exit status:
   0  all done and, for files, on stable storage
@@ -30,7 +34,8 @@ Exit status:
   2  wrong usage
   3  no credential, or the context, fits
   4  damaged, truncated, or not a sivcrypt file
-  5  needs a newer sivcrypt, or is past a limit
+  5  needs a newer sivcrypt, or too much memory, work or slots
+  6  the output is kept and authentic, but something may be missing
 
 Environment:
   SIVCRYPT_KEY_FILE   the key file to use when no credential is given
@@ -46,6 +51,30 @@ pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
 
+    #[command(flatten)]
+    pub general: GeneralArgs,
+}
+
+impl Cli {
+    pub fn from_process() -> Result<Self, clap::Error> {
+        Self::main_job().map_or_else(Self::try_parse, Ok)
+    }
+
+    /// Knows only the command that is named, since defining them all takes longer than a small file
+    /// does. Help and errors are left to the whole parser.
+    fn main_job() -> Option<Self> {
+        let job = match std::env::args_os().nth(1)?.to_str()? {
+            "encrypt" => encrypt::EncryptArgs::augment_args(clap::Command::new("encrypt")),
+            "decrypt" => decrypt::DecryptArgs::augment_args(clap::Command::new("decrypt")),
+            _ => return None,
+        };
+        let parser = GeneralArgs::augment_args(clap::Command::new("sivcrypt")).subcommand(job);
+        Self::from_arg_matches_mut(&mut parser.try_get_matches().ok()?).ok()
+    }
+}
+
+#[derive(Args)]
+pub struct GeneralArgs {
     /// Use at most N threads; 0 follows the machine and the input
     #[arg(
         short = 'T',
@@ -65,73 +94,31 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Make a key, an identity or a seed
-    Keygen(commands::keygen::Args),
+    Keygen(keygen::KeygenArgs),
     /// Print the recipients of an identity file
-    Pubkey(commands::pubkey::Args),
+    Pubkey(pubkey::PubkeyArgs),
     /// Encrypt files or a pipe
-    Encrypt(commands::encrypt::Args),
+    Encrypt(encrypt::EncryptArgs),
     /// Decrypt files or a pipe
-    Decrypt(commands::decrypt::Args),
+    Decrypt(decrypt::DecryptArgs),
+    /// Store files and folders in one archive, or only what changed
+    Pack(pack::PackArgs),
+    /// Show what an archive holds
+    List(list::ListArgs),
+    /// Restore the files of an archive and its increments
+    Unpack(unpack::UnpackArgs),
     /// Check that files are whole, and list every damaged range
-    Verify(commands::verify::Args),
+    Verify(verify::VerifyArgs),
     /// Show what a file's header claims, without a key
-    Inspect(commands::inspect::Args),
+    Inspect(inspect::InspectArgs),
     /// Replace or add keys, without re-encrypting
-    Rekey(commands::rekey::Args),
+    Rekey(rekey::RekeyArgs),
+    /// Check or mend files that have repair data, or add it, without a key
+    Repair(repair::RepairArgs),
     /// Measure the ciphers on this machine
-    Bench(commands::bench::Args),
+    Bench(bench::BenchArgs),
     /// Print a completion script for a shell
-    Completions(commands::manual::CompletionsArgs),
+    Completions(manual::CompletionsArgs),
     /// Write the manual pages into a folder
-    Manpages(commands::manual::ManpagesArgs),
-}
-
-impl Cli {
-    /// The inner error means that help or a usage error has been printed.
-    pub fn from_arguments() -> Result<Result<Self, Status>, Failure> {
-        let mut error = match Self::try_parse() {
-            Ok(cli) => return Ok(Ok(cli)),
-            Err(error) => error,
-        };
-        if error.use_stderr() {
-            defuse(&mut error);
-            ui::print(&error.render().to_string());
-            return Ok(Err(Status::Usage));
-        }
-        let mut stdout = output::stdout()?;
-        if std::io::stdout().is_terminal() {
-            error.print()
-        } else {
-            stdout.write_all(error.render().to_string().as_bytes())
-        }
-        .or_cannot("write", output::STDOUT)?;
-        Ok(Err(Status::Done))
-    }
-}
-
-/// Escapes the arguments that an error repeats, and hides the value in `--passphrase=SECRET`.
-fn defuse(error: &mut clap::Error) {
-    for kind in [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand]
-    {
-        let Some(ContextValue::String(text)) = error.get(kind) else { continue };
-        let hidden = kind == ContextKind::InvalidValue && error.kind() == ErrorKind::TooManyValues;
-        let shown = if hidden { "[hidden]".into() } else { ui::escape(text) };
-        if shown != *text {
-            error.insert(kind, ContextValue::String(shown));
-            error.remove(ContextKind::Suggested);
-        }
-    }
-}
-
-pub fn default_key_file() -> Option<PathBuf> {
-    environment("SIVCRYPT_KEY_FILE").map(PathBuf::from)
-}
-
-pub fn default_seed_file() -> Option<PathBuf> {
-    environment("SIVCRYPT_SEED_FILE").map(PathBuf::from)
-}
-
-/// A variable that is set and not empty.
-pub fn environment(name: &str) -> Option<OsString> {
-    std::env::var_os(name).filter(|value| !value.is_empty())
+    Manpages(manual::ManpagesArgs),
 }

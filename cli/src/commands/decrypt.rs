@@ -1,92 +1,66 @@
 use sivcrypt_format::{Container, Error, Offset};
+use sivcrypt_fs::Reading;
 
-use crate::args::{InputArgs, KeyArgs, OutputArgs, size};
-use crate::batch::{self, Outcome};
-use crate::credentials::{Keys, Sources};
-use crate::failure::{Failure, Status};
-use crate::input::{self, Reading};
-use crate::output::{Content, Guard, Outputs};
-use crate::plan::{self, Destination, Origin, Plan, Rename, Selection};
-use crate::{Context, ui};
+use super::follow_log::follow;
+use crate::args::decrypt::{DecryptArgs, PartArgs};
+use crate::credentials::files::CredentialFiles;
+use crate::credentials::keys::Keys;
+use crate::failure::{Failure, OrCannot, Status};
+use crate::output::{self, Content, Outputs};
+use crate::plan::inputs::Plan;
+use crate::plan::job::{Destination, Job};
+use crate::plan::naming::{self, Rename};
+use crate::plan::tree::Selection;
+use crate::run::outcome::Outcome;
+use crate::settings::Settings;
+use crate::ui::escape::escape;
+use crate::{input, repair_report, report, run, ui};
 
-const EXAMPLES: &str = "\
-Examples:
-  sivcrypt decrypt -k backup.key notes.txt.siv
-  sivcrypt decrypt -i operator.id <photos.tar.siv | tar x
-  sivcrypt decrypt -k backup.key --offset -1M -c server.log.siv
-  sivcrypt decrypt -k backup.key --salvage damaged.siv -o rescued
-
-FILE.siv becomes FILE, and is never removed. A pipe gets each segment as soon as it is verified,
-so only the exit status says that the whole was.";
-
-#[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
-pub struct Args {
-    #[command(flatten)]
-    inputs: InputArgs,
-
-    #[command(flatten)]
-    part: Part,
-
-    #[command(flatten)]
-    keys: KeyArgs,
-
-    #[command(flatten)]
-    output: OutputArgs,
-}
-
-#[derive(clap::Args)]
-struct Part {
-    /// Start at this byte of the plaintext; a negative one counts from the end
-    #[arg(long, value_name = "N", allow_hyphen_values = true, value_parser = size::parse_offset)]
-    offset: Option<Offset>,
-
-    /// Stop after this many bytes
-    #[arg(long, value_name = "N", value_parser = size::parse)]
-    length: Option<u64>,
-
-    /// Keep every segment that verifies, write zeros for the others, and list what was lost
-    #[arg(long)]
-    salvage: bool,
-}
-
-impl Part {
+impl PartArgs {
     fn is_range(&self) -> bool {
         self.offset.is_some() || self.length.is_some()
     }
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Status, Failure> {
+pub fn run(mut args: DecryptArgs, settings: &Settings) -> Result<Status, Failure> {
+    if args.follow && args.inputs.paths.len() > 1 {
+        return Err(Failure::usage("--follow takes one input"));
+    }
+    args.output.stdout |= args.follow;
     let mut plan = Plan::new(&args.inputs, &Selection::Containers)?;
     let destinations =
-        plan::assign_destinations(&mut plan, &args.inputs, &args.output, Rename::DropExtension)?;
-    let mut sources = Sources::new(plan.reads_stdin());
-    let keys = Keys::read(args.keys, &mut sources, context)?;
-    let outputs =
-        Outputs::new(&args.output, Content::Plaintext, Guard::new(sources.paths, &plan.jobs));
-    if !plan::uses_terminal(&plan, &destinations) {
-        ui::progress::start(plan.total_size().filter(|_| !args.part.is_range()));
+        naming::assign_destinations(&mut plan, &args.inputs, &args.output, Rename::DropExtension)?;
+    let mut files = CredentialFiles::new(plan.reads_stdin());
+    let keys = Keys::read(args.keys, &mut files, settings)?;
+    if args.json {
+        output::check_report_beside(
+            &destinations,
+            output::protected(files.paths.clone(), &plan.jobs),
+        )?;
     }
-    Ok(batch::run(&plan, context.threads, |index, threads| {
-        decrypt(
-            &keys,
-            &args.part,
-            &plan.jobs[index].origin,
-            &destinations[index],
-            &outputs,
-            threads,
-        )
+    let outputs =
+        Outputs::new(&args.output, Content::Plaintext, output::protected(files.paths, &plan.jobs));
+    if let (true, [job]) = (args.follow, &plan.jobs[..]) {
+        return follow(job, keys.for_log()?, args.part.offset, &outputs).map(|()| plan.status);
+    }
+    if !plan.uses_terminal(&destinations) {
+        ui::start_progress(plan.total_size().filter(|_| !args.part.is_range()));
+    }
+    Ok(run::each_write(&plan, settings.threads, args.json, |index, threads| {
+        decrypt(&keys, &args.part, &plan.jobs[index], &destinations[index], &outputs, threads)
+            .map_err(|failure| if args.part.salvage { failure.after_salvage() } else { failure })
     }))
 }
 
 fn decrypt(
     keys: &Keys,
-    part: &Part,
-    origin: &Origin,
+    part: &PartArgs,
+    job: &Job,
     destination: &Destination,
     outputs: &Outputs,
     threads: usize,
 ) -> Result<Outcome, Failure> {
+    let origin = &job.origin;
     let failed = |error| match error {
         Error::NotSeekable => {
             Failure::usage("a negative --offset needs a binary file, not a pipe or armored text")
@@ -95,33 +69,49 @@ fn decrypt(
         _ => Failure::in_transfer(error, origin, destination),
     };
     let opened =
-        input::open(origin, if part.salvage { Reading::Salvage } else { Reading::Container })?;
+        input::open(job, if part.salvage { Reading::Salvage } else { Reading::Container })?;
+    // Only a whole file may pass for the original.
+    let modified = opened.modified.filter(|_| !part.is_range());
     // Before any prompt.
-    if !outputs.check(destination)? {
-        return Ok(super::skipped(origin, destination));
+    if !outputs.is_needed(destination, modified)? {
+        return Ok(Outcome::skipped(origin, destination));
     }
-    let container = Container::open(opened.input).map_err(failed)?;
+    let open = if part.salvage { Container::open_damaged } else { Container::open };
+    let container = open(opened.input).map_err(failed)?;
+    let monitor = container.repair_monitor();
     let mut unlocked =
         keys.unlock(container).map_err(|failure| failure.about(origin))?.threads(threads);
+    if part.salvage && unlocked.has_frames() && !unlocked.is_seekable() {
+        let folder = std::env::temp_dir();
+        let copy = tempfile::tempfile().or_cannot("keep a copy", escape(&folder))?;
+        unlocked
+            .spool(copy)
+            .map_err(|error| Failure::in_transfer(error, origin, escape(&folder)))?;
+    }
     if part.is_range() {
         unlocked = unlocked.range(part.offset.unwrap_or(Offset::FromStart(0)), part.length);
     }
 
-    let Some(output) = outputs.open(destination)? else {
-        return Ok(super::skipped(origin, destination));
+    let Some(mut output) = outputs.create(destination, modified)? else {
+        return Ok(Outcome::skipped(origin, destination));
     };
     let (bytes, loss) = if part.salvage {
-        let findings = unlocked.salvage(output.writer()).map_err(failed)?;
-        // An offset from the end has verified that end, so its start is never shown.
-        let start = if let Some(Offset::FromStart(start)) = part.offset { start } else { 0 };
-        (findings.bytes(), super::damage(&findings, start, "lost, and written as zeros"))
+        let findings = unlocked.salvage(&mut output).map_err(failed)?;
+        (findings.bytes(), report::damage(&findings, "lost, and written as zeros"))
     } else {
-        (unlocked.decrypt(output.writer()).map_err(failed)?, None)
+        match unlocked.decrypt(&mut output) {
+            Err(Error::IncompleteLog { written, gaps, .. }) => {
+                (written, Some(report::incomplete(&gaps)))
+            }
+            result => (result.map_err(failed)?, None),
+        }
     };
-    // Only a whole file may pass for the original.
-    output.commit(opened.modified.filter(|_| loss.is_none() && !part.is_range()))?;
+    if let (Some(monitor), None) = (monitor, &loss) {
+        repair_report::warn_if_mended(&monitor.report(), origin);
+    }
+    output.set_modified(modified.filter(|_| loss.is_none()));
     Ok(Outcome {
         failure: loss.map(|loss| loss.about(origin)),
-        ..super::transferred(origin, destination, bytes)
+        ..Outcome::transferred(origin, outputs.written(output, destination), bytes)
     })
 }

@@ -3,33 +3,18 @@ use std::fmt;
 use indicatif::HumanBytes;
 use serde::Serialize;
 use sivcrypt_format::{Container, SlotKind};
+use sivcrypt_fs::Reading;
 
-use super::Verdict;
-use crate::Context;
-use crate::args::InputArgs;
-use crate::batch::{self, Outcome};
+use crate::args::inspect::InspectArgs;
+use crate::credentials::signing::SignerReport;
 use crate::failure::{Failure, Status};
-use crate::input::{self, Reading};
-use crate::output::{self, Guard};
-use crate::plan::{Origin, Plan, Selection};
-
-const EXAMPLES: &str = "\
-Examples:
-  sivcrypt inspect photos.tar.siv
-  sivcrypt inspect --recursive backups --json
-
-Anyone can write a header, so nothing shown is verified. `sivcrypt verify` does that.";
-
-#[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
-pub struct Args {
-    #[command(flatten)]
-    inputs: InputArgs,
-
-    /// Print one line of JSON for each input
-    #[arg(long)]
-    json: bool,
-}
+use crate::plan::inputs::Plan;
+use crate::plan::job::Job;
+use crate::plan::tree::Selection;
+use crate::report::{self, Verdict};
+use crate::run::outcome::Outcome;
+use crate::settings::Settings;
+use crate::{input, output, run};
 
 #[derive(Serialize)]
 struct Report {
@@ -46,7 +31,12 @@ struct Claims {
     version: u8,
     cipher: &'static str,
     armored: bool,
+    parity_percent: Option<u8>,
     has_context: bool,
+    frames: bool,
+    /// For a log.
+    runs: Option<u64>,
+    signer: Option<SignerReport>,
     header_bytes: usize,
     plaintext_bytes: Option<u64>,
     slots: Vec<Slot>,
@@ -59,44 +49,57 @@ enum Slot {
     Passphrase { memory_kib: u32, passes: u32, lanes: u8 },
     X25519,
     XWing,
+    Plugin,
     Unknown { id: Option<u8> },
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Status, Failure> {
+pub fn run(args: InspectArgs, settings: &Settings) -> Result<Status, Failure> {
     let plan = Plan::new(&args.inputs, &Selection::Containers)?;
-    output::check_report(Guard::new(Vec::new(), &plan.jobs))?;
-    Ok(batch::run(&plan, context.threads, |index, _| {
+    output::check_report(output::protected(Vec::new(), &plan.jobs))?;
+    Ok(run::each_job(&plan, settings.threads, |index, _| {
         let origin = &plan.jobs[index].origin;
-        let (claims, failure) = match look(origin) {
+        let (claims, failure) = match look(&plan.jobs[index]) {
             Ok((claims, failure)) => (Some(claims), failure),
             Err(failure) => (None, Some(failure)),
         };
         let report = match args.json {
-            true => Some(super::json_line(&Report {
+            true => Some(report::json_line(&Report {
                 verdict: Verdict::new(origin, failure.as_ref()),
                 verified: false,
                 claims,
             })),
             false => claims.map(|claims| format!("{origin}\n{claims}")),
         };
-        Ok(Outcome { report, note: None, failure })
+        Ok(Outcome { report, failure, ..Outcome::default() })
     }))
 }
 
 /// A truncated file still has a header to show.
-fn look(origin: &Origin) -> Result<(Claims, Option<Failure>), Failure> {
-    let failed = |error| Failure::from(error).about(origin);
-    let container =
-        Container::open(input::open(origin, Reading::Container)?.input).map_err(failed)?;
+fn look(job: &Job) -> Result<(Claims, Option<Failure>), Failure> {
+    let failed = |error| Failure::from(error).about(&job.origin);
+    let container = Container::open(input::open(job, Reading::Container)?.input).map_err(failed)?;
     let (header, armored) = (container.header().clone(), container.is_armored());
-    let len = container.claimed_len().map_err(failed);
+    let parity_percent = container.parity_percent();
+    let mut runs = None;
+    let len = match header.is_log() {
+        true => container.survey_log().map(|log| {
+            runs = Some(log.runs());
+            log.bytes()
+        }),
+        false => container.claimed_len(),
+    }
+    .map_err(failed);
     let claims = Claims {
         version: header.version(),
         cipher: header.suite().name(),
         armored,
+        parity_percent,
         has_context: header.has_context(),
+        frames: header.has_frames(),
+        signer: header.signer().map(|signer| SignerReport::new(&signer, &[], false)),
+        runs,
         header_bytes: header.as_bytes().len(),
-        plaintext_bytes: len.as_ref().ok().copied(),
+        plaintext_bytes: len.as_ref().ok().copied().filter(|_| !header.has_frames()),
         slots: header.slots().map(Slot::from).collect(),
     };
     Ok((claims, len.err()))
@@ -113,6 +116,7 @@ impl From<SlotKind> for Slot {
             },
             SlotKind::X25519 => Self::X25519,
             SlotKind::XWing => Self::XWing,
+            SlotKind::Plugin => Self::Plugin,
             SlotKind::Unknown(id) => Self::Unknown { id: Some(id) },
             _ => Self::Unknown { id: None },
         }
@@ -127,8 +131,20 @@ impl fmt::Display for Claims {
             self.version,
             if self.armored { "armored" } else { "binary" }
         )?;
+        if let Some(percent) = self.parity_percent {
+            writeln!(f, "  parity:    {percent}% of repair data")?;
+        }
         writeln!(f, "  cipher:    {}", self.cipher)?;
         writeln!(f, "  context:   {}", if self.has_context { "required" } else { "none" })?;
+        if let Some(signer) = &self.signer {
+            writeln!(f, "  signer:    {}", signer.fingerprint)?;
+        }
+        if let Some(runs) = self.runs {
+            writeln!(f, "  runs:      {runs}; it is a log, and the header is the first run's")?;
+        }
+        if self.frames {
+            writeln!(f, "  plaintext: compressed, padded or an archive; its length needs a key")?;
+        }
         if let Some(bytes) = self.plaintext_bytes {
             writeln!(f, "  plaintext: {bytes} bytes ({})", HumanBytes(bytes))?;
         }
@@ -145,6 +161,7 @@ impl fmt::Display for Claims {
                 }
                 Slot::X25519 => writeln!(f, "X25519 recipient"),
                 Slot::XWing => writeln!(f, "X-Wing recipient (post-quantum)"),
+                Slot::Plugin => writeln!(f, "age plugin"),
                 Slot::Unknown { id: Some(id) } => writeln!(f, "unknown (type {id})"),
                 Slot::Unknown { id: None } => writeln!(f, "unknown"),
             }?;

@@ -1,57 +1,32 @@
-use std::io::Write;
-use std::path::PathBuf;
+use sivcrypt_format::{Identity, Input, Key, Seed, SigningKey};
+use zeroize::Zeroizing;
 
-use sivcrypt_format::{Identity, Key, Seed};
-
-use crate::failure::{Attempt, Failure};
-use crate::output::{Content, Guard, IfExists, Outputs};
-use crate::plan::Destination;
+use crate::args::keygen::KeygenArgs;
+use crate::credentials::files::CredentialFiles;
+use crate::credentials::locks::Locks;
+use crate::credentials::prompt;
+use crate::failure::Failure;
+use crate::output::{self, Content, Outputs};
+use crate::plan::job::Destination;
+use crate::settings::Settings;
 use crate::ui;
 
-const EXAMPLES: &str = "\
-Examples:
-  sivcrypt keygen -o backup.key
-  sivcrypt keygen --identity --pq -o operator.id
-  sivcrypt keygen --seed -o camera-7.seed
-
-Run it on a machine with a working random generator, and keep a copy of keys and identities:
-without them, nothing can be recovered. Never copy a seed; make one for each device.";
-
-#[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
-pub struct Args {
-    /// Write to FILE, which must not exist, instead of standard output
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-
-    /// Make an identity: a private key, whose public key can only encrypt
-    #[arg(long, conflicts_with = "seed")]
-    identity: bool,
-
-    /// Make the identity post-quantum (X-Wing)
-    #[arg(long, requires = "identity", conflicts_with = "seed")]
-    pq: bool,
-
-    /// Make a seed, for a device whose random generator is not trusted
-    #[arg(long)]
-    seed: bool,
-}
-
-pub fn run(args: Args) -> Result<(), Failure> {
-    let destination = args.output.as_deref().map_or(Destination::Stdout, Destination::named);
-    let outputs = Outputs {
-        content: Content::Credential,
-        if_exists: IfExists::Fail,
-        sync: true,
-        guard: Guard::default(),
-    };
-    outputs.check(&destination)?;
-    super::say_if_waiting_for_entropy();
+pub fn run(args: KeygenArgs, settings: &Settings) -> Result<(), Failure> {
+    let destination = Destination::named(args.output.as_deref());
+    let mut files = CredentialFiles::new(false);
+    let read = |(locks, writer)| Locks::read(&locks, &writer, &mut files, settings);
+    let locks = args.protect.into_locks().map(read).transpose()?;
+    let protected = locks.as_ref().map(|_| output::protected(files.paths, &[]));
+    let outputs = Outputs::plain(Content::Credential, protected.unwrap_or_default());
+    outputs.is_needed(&destination, None)?;
+    ui::say_if_waiting_for_entropy();
 
     let (kind, secret, recipient) = if args.identity {
         let identity =
             if args.pq { Identity::generate_post_quantum() } else { Identity::generate() }?;
         ("identity", identity.expose_text(), Some(identity.recipient()))
+    } else if args.signing {
+        ("signing key", SigningKey::generate()?.expose_text(), None)
     } else if args.seed {
         ("seed", Seed::generate()?.expose_text(), None)
     } else {
@@ -60,9 +35,11 @@ pub fn run(args: Args) -> Result<(), Failure> {
     let comment =
         recipient.map(|recipient| format!("# public key: {recipient}\n")).unwrap_or_default();
 
-    let output = outputs.open(&destination)?.expect("keygen skips nothing");
-    writeln!(output.writer(), "{comment}{}", *secret).or_cannot("write", &destination)?;
-    output.commit(None)?;
+    let mut text = Zeroizing::new([&comment, secret.trim_end(), "\n"].concat());
+    if let Some(locks) = locks {
+        text = protect(&text, locks)?.into();
+    }
+    outputs.save(&destination, &text)?;
     if !matches!(destination, Destination::Stdout) {
         ui::tell(
             format!("wrote a new {kind} to {destination}\n{}", comment.trim_start_matches("# "))
@@ -70,4 +47,13 @@ pub fn run(args: Args) -> Result<(), Failure> {
         );
     }
     Ok(())
+}
+
+/// As armor, which can be shown, printed and pasted as the key itself could.
+fn protect(text: &str, locks: Locks) -> Result<String, Failure> {
+    let encryptor =
+        locks.build(prompt::PASSPHRASE_OPTIONS, |builder| builder.armor(true).build())?;
+    let mut armor = Vec::new();
+    encryptor.encrypt(Input::positioned(text.as_bytes()), &mut armor)?;
+    Ok(String::from_utf8(armor).expect("armor is ASCII"))
 }

@@ -1,39 +1,34 @@
-use std::io::Write;
-use std::path::PathBuf;
+use sivcrypt_format::{CredentialError, CredentialLine, Identity, Signer};
 
-use sivcrypt_format::Identity;
+use crate::args::pubkey::PubkeyArgs;
+use crate::credentials::entries;
+use crate::credentials::files::CredentialFiles;
+use crate::failure::Failure;
+use crate::output::{self, Content, Outputs};
+use crate::plan::job::Destination;
 
-use crate::credentials::Sources;
-use crate::failure::{Attempt, Failure};
-use crate::output::{Content, Guard, IfExists, Outputs};
-use crate::plan::Destination;
-
-const EXAMPLES: &str = "\
-Examples:
-  sivcrypt pubkey operator.id >operator.pub
-  pass show operator | sivcrypt pubkey";
-
-#[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
-pub struct Args {
-    /// The identity file; - is standard input
-    #[arg(default_value = "-")]
-    file: PathBuf,
+fn public_line(line: &CredentialLine) -> Result<String, CredentialError> {
+    Ok(match entries::is_openssh(line) {
+        true => format!("{}\n", Signer::of_private_key(line.expose())?),
+        false => format!("{}\n", Identity::parse_all(line.expose())?[0].recipient()),
+    })
 }
 
-pub fn run(args: Args) -> Result<(), Failure> {
-    let mut sources = Sources::new(false);
-    let identities = sources.file(&args.file, "identity", Identity::parse_all)?;
-    let lines: String =
-        identities.iter().map(|identity| format!("{}\n", identity.recipient())).collect();
-
-    let outputs = Outputs {
-        content: Content::Armored,
-        if_exists: IfExists::Fail,
-        sync: true,
-        guard: Guard::new(sources.paths, &[]),
-    };
-    let output = outputs.open(&Destination::Stdout)?.expect("standard output is never skipped");
-    output.writer().write_all(lines.as_bytes()).or_cannot("write", Destination::Stdout)?;
-    output.commit(None)
+pub fn run(args: PubkeyArgs) -> Result<(), Failure> {
+    let mut files = CredentialFiles::new(false);
+    files.unlocker.max_kdf_memory = args.max_kdf_memory.0;
+    files.secrets(&args.secrets, &args.identity)?;
+    let source = files.read_private(&args.file, "identity")?;
+    let mut text = String::new();
+    for line in source.lines()? {
+        text += &public_line(&line).map_err(|error| {
+            let failure = Failure::from(error).about(source.label.at(&line));
+            match line.expose().starts_with(b"AGE-PLUGIN-") {
+                true => failure.hint("only the plugin's own program can give its recipient"),
+                false => failure,
+            }
+        })?;
+    }
+    Outputs::plain(Content::Text, output::protected(files.paths, &[]))
+        .save(&Destination::Stdout, &text)
 }

@@ -1,144 +1,185 @@
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
 
-use sivcrypt_format::{Container, Encryptor, Input, OldSlots, SlotKind};
+use sivcrypt_format::{Container, Error, Input, OldSlots, Rekeyed, Rekeyer, Repairer, SlotKind};
+use sivcrypt_fs::{FileWriter, Location, LockedFile, Reading};
 
-use crate::args::{InputArgs, KeyArgs, LockArgs, NewLockArgs, WriterArgs, default_seed_file};
-use crate::batch::{self, Outcome};
-use crate::credentials::{self, Keys, Locks, Sources};
-use crate::failure::{Attempt, Failure, Status};
-use crate::locked_file::LockedFile;
-use crate::output::FileWriter;
-use crate::plan::{Origin, Plan, Selection};
-use crate::{Context, ui};
-
-const EXAMPLES: &str = "\
-Examples:
-  sivcrypt rekey notes.txt.siv -p --new-passphrase
-  sivcrypt rekey --recursive backups -k backup.key --add --new-recipients-file operator.pub
-
-The payload keeps its key, so this shuts out nobody who kept the old file. After a key or
-passphrase leaks, decrypt and encrypt again.";
-
-#[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
-pub struct Args {
-    /// Files to change in place
-    #[arg(value_name = "FILE", required = true)]
-    files: Vec<PathBuf>,
-
-    /// Take the .siv files in folders too
-    #[arg(long)]
-    recursive: bool,
-
-    /// Keep the present slots, instead of replacing them all
-    #[arg(long)]
-    add: bool,
-
-    /// Do not wait for stable storage
-    #[arg(long)]
-    no_sync: bool,
-
-    #[command(flatten)]
-    keys: KeyArgs,
-
-    #[command(flatten)]
-    locks: NewLockArgs,
-
-    #[command(flatten)]
-    writer: WriterArgs,
-}
+use crate::args::groups::{InputArgs, LockArgs, OutputArgs};
+use crate::args::rekey::RekeyArgs;
+use crate::credentials::files::CredentialFiles;
+use crate::credentials::keys::Keys;
+use crate::credentials::locks::{self, Locks};
+use crate::failure::{Failure, Status};
+use crate::output::{self, Content, Outputs};
+use crate::plan::inputs::Plan;
+use crate::plan::job::{Destination, Job, Origin};
+use crate::plan::tree::Selection;
+use crate::run::outcome::Outcome;
+use crate::run::summary::{Effect, SlotChange};
+use crate::settings::Settings;
+use crate::ui::escape::escape;
+use crate::{environment, input, repair_report, run, ui};
 
 struct Change {
     keys: Keys,
-    locks: Encryptor,
-    old_slots: OldSlots,
+    rekeyer: Rekeyer,
     sync: bool,
+    /// For a file that does not open, if an earlier run could have left it so.
+    rerun_hint: Option<&'static str>,
 }
 
-pub fn run(mut args: Args, context: &Context) -> Result<Status, Failure> {
-    args.writer.seed_file = args.writer.seed_file.or_else(default_seed_file);
+pub fn run(mut args: RekeyArgs, settings: &Settings) -> Result<Status, Failure> {
+    args.writer.seed_file = args.writer.seed_file.or_else(environment::seed_file);
     let lock_args = LockArgs::from(args.locks);
-    if lock_args.is_empty() {
+    if lock_args.is_empty() && !args.remove {
         return Err(Failure::usage("no new lock was given")
-            .hint("use --new-key-file, --new-passphrase or --new-recipient"));
+            .hint("use --new-key-file, --new-passphrase or --new-recipient, or --remove"));
     }
-    let mut plan = Plan::new(
-        &InputArgs { paths: args.files, recursive: args.recursive },
-        &Selection::Containers,
-    )?;
+    let inputs = InputArgs { paths: args.files, recursive: args.recursive };
+    let mut plan = Plan::new(&inputs, &Selection::Containers)?;
+    if plan.reads_stdin() && (plan.jobs.len() > 1 || args.json) {
+        return Err(Failure::usage(
+            "standard input goes to standard output, so it takes neither other files nor --json",
+        ));
+    }
     plan.drop_missing();
     plan.drop_repeats();
     if plan.jobs.is_empty() {
-        return Ok(plan.status);
+        return Ok(run::nothing(&plan, args.json));
     }
-    let in_place_only =
-        || Failure::usage("rekey changes files in place, so it cannot take standard input");
-    let paths = plan.jobs.iter().map(|job| {
-        if let Origin::Path(path) = &job.origin { Ok(path) } else { Err(in_place_only()) }
-    });
-    let paths = paths.collect::<Result<Vec<_>, _>>()?;
 
-    let mut sources = Sources::new(false);
-    let keys = Keys::read(args.keys, &mut sources, context)?;
-    let locks = Locks::read(&lock_args, &args.writer, &mut sources, context)?;
+    let mut files = CredentialFiles::new(plan.reads_stdin());
+    let keys = Keys::read(args.keys, &mut files, settings)?;
+    let locks = Locks::read(&lock_args, &args.writer, &mut files, settings)?;
+    let protected = || output::protected(files.paths.clone(), &plan.jobs);
+    if args.json {
+        output::check_report(protected())?;
+    }
+    let output_args = OutputArgs { no_sync: args.no_sync, ..OutputArgs::default() };
+    let stdout = |content| Outputs::new(&output_args, content, protected());
+
     // The old credential is tried first: a wrong one spares the user a prompt, and the seed a step.
-    if (lock_args.secrets.passphrase || args.writer.seed_file.is_some()) && paths[0].is_file() {
-        let origin = &plan.jobs[0].origin;
-        let trial = File::open(paths[0])
-            .or_cannot("open", origin)
-            .and_then(|file| open(&file, &keys).map(drop).map_err(|failure| failure.about(origin)));
-        if let (Err(failure), 1) = (trial, paths.len()) {
-            return Ok(plan.status.max(ui::report(&failure)));
-        }
+    // An interrupted run is least likely to have changed the last file.
+    if (lock_args.secrets.passphrase || args.writer.seed_file.is_some())
+        && let Some(Job { origin: origin @ Origin::File(last), size: Some(_), .. }) =
+            plan.jobs.last()
+        && let (Err(failure), 1) = (try_opening(last, &keys, &locks), plan.jobs.len())
+    {
+        let origin = origin.clone();
+        plan.fail(&origin, failure.about(&origin));
+        return Ok(run::nothing(&plan, args.json));
     }
-    let locks = locks.build("--new-passphrase-file or --new-passphrase-env", |builder| builder)?;
     let old_slots = if args.add { OldSlots::Keep } else { OldSlots::Replace };
-    let change = Change { keys, locks, old_slots, sync: !args.no_sync };
+    let instead = "--new-passphrase-file or --new-passphrase-env";
+    let rekeyer = match (lock_args.is_empty(), args.remove) {
+        (true, _) => Rekeyer::removing(None)?,
+        (_, true) => locks.build(instead, |builder| Rekeyer::removing(Some(builder)))?,
+        _ => locks.build(instead, |builder| Rekeyer::new(builder, old_slots))?,
+    };
+    let rerun_hint = match (lock_args.secrets.is_empty() && !args.add, lock_args.has_recipients()) {
+        (true, true) => {
+            Some("if an earlier run has changed it, give the new identity too, with -i")
+        }
+        (true, false) => Some("an earlier run may have removed this credential's slot"),
+        _ => None,
+    };
+    let change = Change { keys, rekeyer, sync: !args.no_sync, rerun_hint };
 
-    Ok(batch::run(&plan, context.threads, |index, _| {
-        let origin = &plan.jobs[index].origin;
-        change.apply(paths[index]).map_err(|failure| failure.about(origin))?;
-        Ok(Outcome::noting(|| format!("{origin}: keys changed")))
+    Ok(run::each_write(&plan, settings.threads, args.json, |index, _| {
+        let job = &plan.jobs[index];
+        match &job.origin {
+            Origin::File(target) => {
+                change.in_place(target).map_err(|failure| failure.about(&job.origin))
+            }
+            _ => change.pipe(job, stdout),
+        }
     }))
 }
 
-/// The unlocked file, and where its payload starts unless it is armored.
-fn open<'a>(
-    file: &'a File,
-    keys: &Keys,
-) -> Result<(sivcrypt_format::Unlocked<'a>, Option<u64>), Failure> {
-    let container = Container::open(Input::positioned(file))?;
-    let payload_start =
-        (!container.is_armored()).then(|| container.header().as_bytes().len() as u64);
-    Ok((keys.unlock(container)?, payload_start))
+fn try_opening(target: &Location, keys: &Keys, locks: &Locks) -> Result<(), Failure> {
+    let file = target.open()?;
+    let container = || Container::open(Input::positioned(&file));
+    match keys.would_open(&locks.secrets, container()?) {
+        true => Ok(()),
+        false => keys.unlock(container()?).map(drop),
+    }
+}
+
+fn outcome(name: &str, rekeyed: &Rekeyed) -> Outcome {
+    let (added, dropped) = (rekeyed.slots_added(), rekeyed.slots_dropped());
+    let skipped = added + dropped == 0;
+    let slots = Some(SlotChange { slots_added: added, slots_dropped: dropped });
+    let noted = Outcome::noting(|| match skipped {
+        true => format!("{name}: it has these keys already"),
+        false => format!("{name}: keys changed (slots: {added} added, {dropped} dropped)"),
+    });
+    Outcome {
+        effect: Effect { output: Some(name.into()), skipped, slots, ..Effect::default() },
+        ..noted
+    }
 }
 
 impl Change {
-    fn apply(&self, path: &Path) -> Result<(), Failure> {
-        let cannot = |action| move |error| Failure::cannot(action, &error);
-        if !std::fs::metadata(path).map_err(cannot("open"))?.is_file() {
-            return Err(Failure::io("it is not a regular file"));
-        }
-        let locked = LockedFile::open(path).map_err(cannot("open"))?;
-        let (unlocked, payload_start) = open(&locked.file, &self.keys)?;
-        let header = unlocked.rekeyed_header(&self.locks, self.old_slots)?;
-        let staged = locked.stage().map_err(cannot("create its replacement"))?;
-        match payload_start {
-            Some(start) => copy_under(header.as_bytes(), &locked, start, &staged.file)
-                .map_err(cannot("copy"))?,
-            None => unlocked.rekey(&self.locks, self.old_slots, FileWriter::new(&staged.file))?,
-        }
-        let has_other_links = locked.has_other_links().map_err(cannot("open"))?;
-        locked.replace_with(staged, self.sync).map_err(cannot("replace"))?;
+    fn prepare<'a>(&self, container: Container<'a>) -> Result<Rekeyed<'a>, Failure> {
+        let prepared = self.keys.open_with(container, |credentials, container| {
+            self.rekeyer.prepare(credentials, container)
+        });
+        let rekeyed = prepared.map_err(|failure| match (failure.status, self.rerun_hint) {
+            (Status::NoMatch, Some(hint)) if failure.message == Error::NoMatch.to_string() => {
+                failure.hint(hint)
+            }
+            _ => failure,
+        })?;
+        let has = |kind| rekeyed.header().slots().any(|slot| slot == kind);
+        locks::warn_of_mixed_recipients(has(SlotKind::X25519), has(SlotKind::XWing));
+        Ok(rekeyed)
+    }
 
-        if has_other_links {
-            ui::warn(format_args!("{}: its other hard links keep the old keys", ui::escape(path)));
+    fn pipe(&self, job: &Job, outputs: impl Fn(Content) -> Outputs) -> Result<Outcome, Failure> {
+        let (origin, stdout) = (&job.origin, &Destination::Stdout);
+        let failed = |error| Failure::in_transfer(error, origin, stdout);
+        let container =
+            Container::open(input::open(job, Reading::Container)?.input).map_err(failed)?;
+        let outputs = outputs(if container.is_armored() { Content::Text } else { Content::Binary });
+        let mut output = outputs.create(stdout, None)?.expect("stdout is never skipped");
+        let rekeyed = self.prepare(container).map_err(|failure| failure.about(origin))?;
+        let outcome = outcome(&origin.to_string(), &rekeyed);
+        rekeyed.write(&mut output).map_err(failed)?;
+        Ok(Outcome { written: Some(outputs.written(output, stdout).into()), ..outcome })
+    }
+
+    fn in_place(&self, target: &Location) -> Result<Outcome, Failure> {
+        let (locked, name) = (LockedFile::open(target)?, escape(target.path()));
+        let container = Container::open(Input::positioned(locked.file()))?;
+        let has_blocks = container.parity_percent().is_some();
+        let payload_start = (!container.is_armored() && !has_blocks)
+            .then(|| container.header().as_bytes().len() as u64);
+        let rekeyed = self.prepare(container)?;
+        let outcome = outcome(&name, &rekeyed);
+        if outcome.effect.skipped {
+            return Ok(outcome);
         }
-        let has = |kind| header.slots().any(|slot| slot == kind);
-        credentials::warn_of_mixed_recipients(has(SlotKind::X25519), has(SlotKind::XWing));
-        Ok(())
+        if has_blocks && Repairer::new(Input::positioned(locked.file())).check()?.trailing_file {
+            return Err(repair_report::second_file());
+        }
+        let replacement = locked.start_replacement()?.keep_times().sync(self.sync);
+        match payload_start {
+            Some(start) => {
+                let header = rekeyed.header().clone();
+                drop(rekeyed);
+                copy_under(header.as_bytes(), &locked, start, replacement.file())
+                    .map_err(|error| Failure::cannot("copy", &error))?
+            }
+            None => rekeyed.write(FileWriter::new(replacement.file()))?,
+        }
+        let has_other_links = locked.has_other_links();
+        for what in locked.replace_with(replacement)? {
+            ui::warn(format_args!("{name}: {what}"));
+        }
+        if has_other_links {
+            ui::warn(format_args!("{name}: its other hard links keep the old keys"));
+        }
+        Ok(outcome)
     }
 }
 
@@ -150,9 +191,9 @@ fn copy_under(
     mut new: &File,
 ) -> io::Result<()> {
     new.write_all(header)?;
-    let mut source = &old.file;
+    let mut source = old.file();
     source.seek(SeekFrom::Start(payload_start))?;
-    if payload_start + io::copy(&mut source, &mut new)? != old.metadata.len() {
+    if payload_start + io::copy(&mut source, &mut new)? != old.size() {
         return Err(io::Error::other("the file changed while it was being read"));
     }
     Ok(())

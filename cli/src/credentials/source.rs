@@ -1,127 +1,68 @@
-//! Reading credentials from files, pipes and the environment, without leaving or showing them.
+//! The bytes of a credential, and where they came from.
 
-use std::ffi::OsStr;
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read};
-use std::path::{Path, PathBuf};
-
-use sivcrypt_format::{CredentialError, CredentialKind, Key, MAX_CREDENTIAL_FILE, Recipient};
+use serde::Serialize;
+use sivcrypt_format::{CredentialError, CredentialLine};
 use zeroize::Zeroizing;
 
-use crate::failure::{Attempt, Failure};
-use crate::input::{self, Stream};
-use crate::plan::Origin;
-use crate::platform;
-use crate::ui::escape;
+use crate::failure::Failure;
 
-/// Remembers which files were read, so that no output takes their place.
-pub struct Sources {
-    pub paths: Vec<PathBuf>,
-    stdin_is_taken: bool,
+/// Says which credential is meant, and holds no secret.
+#[derive(Clone, Serialize)]
+pub struct Label {
+    pub kind: &'static str,
+    pub file: Option<String>,
+    pub variable: Option<String>,
+    pub line: Option<usize>,
 }
 
-/// Reads one byte past the limit at most, which is enough for the parser to refuse.
-pub fn read_limited(mut input: impl Read) -> io::Result<Zeroizing<Vec<u8>>> {
-    let (mut bytes, mut len) = (Zeroizing::new(vec![0; 512]), 0);
-    while len <= MAX_CREDENTIAL_FILE {
-        if len == bytes.len() {
-            // Grown by hand, so that the old memory is wiped.
-            let mut larger = Zeroizing::new(vec![0; (16 * len).min(MAX_CREDENTIAL_FILE + 1)]);
-            larger[..len].copy_from_slice(&bytes);
-            bytes = larger;
-        }
-        match input.read(&mut bytes[len..]) {
-            Ok(0) => break,
-            Ok(count) => len += count,
-            Err(error) if error.kind() == ErrorKind::Interrupted => {}
-            Err(error) => return Err(error),
-        }
-    }
-    bytes.truncate(len);
-    Ok(bytes)
+pub struct Source {
+    pub label: Label,
+    pub bytes: Zeroizing<Vec<u8>>,
 }
 
-fn is_stdin(path: &Path) -> bool {
-    let same_pipe = || {
-        let stdin = platform::file_id(&input::stdin().ok()?).ok()?;
-        Some(
-            !fs::metadata(path).ok()?.is_file()
-                && platform::path_id(path).ok()? == stdin
-                && path != Path::new("/dev/null"),
-        )
-    };
-    Origin::named(path) == Origin::Stdin || same_pipe() == Some(true)
+impl Label {
+    pub fn new(kind: &'static str) -> Self {
+        Self { kind, file: None, variable: None, line: None }
+    }
+
+    pub fn at(&self, line: &CredentialLine) -> Self {
+        Self { line: self.file.is_some().then(|| line.number()), ..self.clone() }
+    }
+
+    /// The file or the variable.
+    pub fn place(&self) -> &str {
+        self.file.as_deref().or(self.variable.as_deref()).unwrap_or_default()
+    }
 }
 
-/// Catches a credential that was typed where the name of its file belongs, without repeating it.
-fn refuse_credential_as_name(path: &Path, kind: &str) -> Result<(), Failure> {
-    let text = path.as_os_str().as_encoded_bytes();
-    let (what, hint) = match Key::parse(text) {
-        _ if path.exists() => return Ok(()),
-        Ok(_)
-        | Err(CredentialError::OtherKind(CredentialKind::Identity | CredentialKind::Seed)) => {
-            ("a secret", "arguments are visible to other users; keep it in a file, and name that")
-        }
-        _ if Recipient::parse_all(text).is_ok() => {
-            ("a recipient", "a recipient goes with -r/--recipient, and only encrypts")
-        }
-        Err(_) => return Ok(()),
-    };
-    Err(Failure::io(format!("there is no such {kind} file, and its name looks like {what}"))
-        .hint(hint))
+impl std::fmt::Display for Label {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.kind)?;
+        self.file.iter().try_for_each(|name| write!(f, " file {name}"))?;
+        self.variable.iter().try_for_each(|name| write!(f, " variable {name}"))?;
+        self.line.iter().try_for_each(|number| write!(f, ": line {number}"))
+    }
 }
 
-impl Sources {
-    pub fn new(stdin_is_taken: bool) -> Self {
-        Self { paths: Vec::new(), stdin_is_taken }
+impl Source {
+    pub fn lines(&self) -> Result<Vec<CredentialLine>, Failure> {
+        CredentialLine::split(&self.bytes).map_err(|error| Failure::from(error).about(&self.label))
     }
 
-    pub fn claim(&mut self, path: &Path, kind: &str) -> Result<(), Failure> {
-        refuse_credential_as_name(path, kind)?;
-        // If a credential drained stdin, an empty input would be encrypted in the data's place.
-        if is_stdin(path) && std::mem::replace(&mut self.stdin_is_taken, true) {
-            return Err(Failure::usage(
-                "standard input cannot carry both a credential and something else",
-            )
-            .hint("name a file, or a pipe of its own such as <(pass show key)"));
-        }
-        self.paths.push(path.into());
-        Ok(())
-    }
-
-    pub fn file<T>(
-        &mut self,
-        path: &Path,
-        kind: &str,
-        parse: fn(&[u8]) -> Result<T, CredentialError>,
-    ) -> Result<T, Failure> {
-        self.claim(path, kind)?;
-        let name = format!("{kind} file {}", escape(path));
-        let file = match Origin::named(path) {
-            Origin::Stdin => input::stdin()?,
-            _ => File::open(path).or_cannot("open", &name)?,
-        };
-        parse(&read_limited(Stream::new(file)).or_cannot("read", &name)?)
-            .map_err(|error| Failure::from(error).about(name))
-    }
-
-    pub fn variable<T>(
+    /// Parses the whole, and names the line that a refusal is about.
+    pub fn parse<T>(
         &self,
-        name: &OsStr,
-        kind: &str,
-        parse: fn(&[u8]) -> Result<T, CredentialError>,
+        parse: impl Fn(&[u8]) -> Result<T, CredentialError>,
     ) -> Result<T, Failure> {
-        let Some(value) = std::env::var_os(name) else {
-            // `--passphrase-env "$PASS"` gives the secret itself, so only a usual name is repeated.
-            let usual = |name: &&str| {
-                name.len() < 40 && name.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'_'))
+        parse(&self.bytes).map_err(|error| {
+            let lines = CredentialLine::split(&self.bytes).unwrap_or_default();
+            let line = match error {
+                CredentialError::Several => lines.get(1),
+                CredentialError::FurtherLines => lines.iter().find(|line| line.number() > 1),
+                _ => lines.iter().find(|line| parse(line.expose()).err() == Some(error)),
             };
-            let shown = name.to_str().filter(usual).unwrap_or("that was named");
-            return Err(Failure::io(format!("the {kind} variable {shown} is not set"))
-                .hint("give the name of an exported variable, without $"));
-        };
-        parse(&Zeroizing::new(value.into_encoded_bytes())).map_err(|error| {
-            Failure::from(error).about(format_args!("{kind} variable {}", escape(name)))
+            let label = line.or(lines.first()).map(|line| self.label.at(line));
+            Failure::from(error).about(label.as_ref().unwrap_or(&self.label))
         })
     }
 }

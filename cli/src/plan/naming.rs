@@ -4,8 +4,12 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 
-use super::{Destination, EXTENSION, Job, Origin, Plan};
-use crate::args::{InputArgs, OutputArgs};
+use sivcrypt_fs::Location;
+
+use super::inputs::Plan;
+use super::job::{Destination, EXTENSION, Job, Origin};
+use super::tree::may_be_an_output;
+use crate::args::groups::{InputArgs, OutputArgs};
 use crate::failure::Failure;
 
 #[derive(Clone, Copy)]
@@ -38,12 +42,25 @@ impl Rename {
     }
 }
 
+/// As a shell gives for `<(command)`. Nothing can be written beside it.
+fn is_descriptor(path: &Path) -> bool {
+    let folder = path.parent().unwrap_or(path);
+    folder == Path::new("/dev/fd") || (folder.starts_with("/proc") && folder.ends_with("fd"))
+}
+
 fn destination(job: &Job, output: &OutputArgs, rename: Rename) -> Result<Destination, Failure> {
     match (&job.origin, &output.output_dir) {
-        (Origin::Path(_), Some(folder)) => {
-            Ok(Destination::Within(folder.join(rename.apply(&job.relative)?)))
+        (Origin::File(_), Some(folder)) => {
+            Ok(Destination::File(Location::below(folder, rename.apply(&job.relative)?)))
         }
-        (Origin::Path(path), None) => Ok(Destination::Beside(rename.apply(path)?)),
+        (Origin::File(input), None) if is_descriptor(input.path()) => {
+            Err(Failure::usage("it is a pipe or a descriptor, so the output needs a name")
+                .hint("add -o FILE, or -c for standard output"))
+        }
+        (Origin::File(input), None) => {
+            let name = input.path().file_name().unwrap_or_default();
+            Ok(Destination::File(input.sibling(rename.apply(name.as_ref())?)))
+        }
         (_, Some(_)) => {
             Err(Failure::usage("it has no name to use under --output-dir").hint("use -o FILE"))
         }
@@ -55,19 +72,31 @@ fn normalised(path: &Path) -> PathBuf {
     path.components().filter(|part| *part != Component::CurDir).collect()
 }
 
-/// When a batch resumes, the same `*` also names what the first run wrote.
+/// When a run resumes, the same `*` also names what the first one wrote. A file that only has such
+/// a name stays an input, and the input whose output it would be is reported, not taken for done.
 fn drop_earlier_outputs(plan: &mut Plan, output: &OutputArgs, rename: Rename) {
-    let outputs: BTreeSet<PathBuf> = plan
-        .jobs
-        .iter()
-        .filter_map(|job| match destination(job, output, rename) {
-            Ok(Destination::Beside(path) | Destination::Within(path)) => Some(normalised(&path)),
-            _ => None,
-        })
-        .collect();
-    plan.jobs.retain(
-        |job| !matches!(&job.origin, Origin::Path(path) if outputs.contains(&normalised(path))),
-    );
+    let output_of = |job: &Job| destination(job, output, rename).ok()?.path().map(normalised);
+    let outputs: BTreeSet<PathBuf> = plan.jobs.iter().filter_map(output_of).collect();
+    let mut in_the_way = BTreeSet::new();
+    plan.jobs.retain(|job| match &job.origin {
+        Origin::File(input) if outputs.contains(&normalised(input.path())) => {
+            let stays = job.size.is_none() || !may_be_an_output(input);
+            in_the_way.extend(stays.then(|| normalised(input.path())));
+            stays
+        }
+        _ => true,
+    });
+    for job in std::mem::take(&mut plan.jobs) {
+        match output_of(&job).filter(|path| in_the_way.contains(path)) {
+            None => plan.jobs.push(job),
+            Some(_) => plan.fail(
+                &job.origin,
+                Failure::io("its output's name is that of an input which is no sivcrypt file")
+                    .hint("use --output-dir")
+                    .about(&job.origin),
+            ),
+        }
+    }
 }
 
 /// Returns one destination for each job. Jobs that can have none are reported and dropped.
@@ -81,14 +110,14 @@ pub fn assign_destinations(
         let has_tree = inputs.recursive && inputs.paths.iter().any(|path| path.is_dir());
         if plan.jobs.len() != 1 || has_tree {
             return Err(Failure::usage("several inputs cannot share one output")
-                .hint("use --output-dir, or pipe them through tar"));
+                .hint("use --output-dir, or `sivcrypt pack`"));
         }
         plan.jobs[0].check()?;
-        return Ok(vec![output.output.as_deref().map_or(Destination::Stdout, Destination::named)]);
+        return Ok(vec![Destination::named(output.output.as_deref())]);
     }
 
     plan.drop_missing();
-    if output.skip_existing && matches!(rename, Rename::AddExtension) {
+    if (output.skip_existing || output.update) && matches!(rename, Rename::AddExtension) {
         drop_earlier_outputs(plan, output, rename);
     }
     let mut destinations = Vec::new();
@@ -97,22 +126,24 @@ pub fn assign_destinations(
         let destination = match destination(&job, output, rename) {
             Ok(destination) => destination,
             Err(failure) => {
-                plan.fail(failure.about(&job.origin));
+                plan.fail(&job.origin, failure.about(&job.origin));
                 continue;
             }
         };
-        if let Destination::Beside(path) | Destination::Within(path) = &destination {
+        if let Some(path) = destination.path() {
             match owners.entry(normalised(path)) {
                 Entry::Vacant(entry) => entry.insert(plan.jobs.len()),
                 Entry::Occupied(entry) => {
                     let owner = &plan.jobs[*entry.get()].origin;
                     // One input named twice is done once.
-                    if !matches!((owner, &job.origin), (Origin::Path(a), Origin::Path(b)) if normalised(a) == normalised(b))
-                    {
-                        plan.fail(Failure::io(format!(
-                            "{}: its output, {destination}, is already that of {owner}",
-                            job.origin
-                        )));
+                    if owner.path().map(normalised) != job.origin.path().map(normalised) {
+                        plan.fail(
+                            &job.origin,
+                            Failure::io(format!(
+                                "{}: its output, {destination}, is already that of {owner}",
+                                job.origin
+                            )),
+                        );
                     }
                     continue;
                 }

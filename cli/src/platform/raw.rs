@@ -1,10 +1,12 @@
 //! The few calls that no crate wraps safely. This is all the `unsafe` in the command.
 
+use std::fs::File;
+use std::os::fd::AsRawFd;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use libc::c_int;
+use rustix::process::Pid;
 
-use super::Standard;
 use crate::failure::Status;
 
 static CLOSED: [AtomicBool; 2] = [const { AtomicBool::new(false) }; 2];
@@ -22,8 +24,8 @@ extern "C" fn note_closed_descriptors() {
     }
 }
 
-pub fn was_closed(stream: Standard) -> bool {
-    CLOSED[stream as usize].load(Ordering::Relaxed)
+pub fn was_closed(descriptor: c_int) -> bool {
+    CLOSED[descriptor as usize].load(Ordering::Relaxed)
 }
 
 pub fn is_ignored(signal: c_int) -> bool {
@@ -35,13 +37,13 @@ pub fn is_ignored(signal: c_int) -> bool {
     }
 }
 
-/// Sets `caught` from within the signal's handler. A job outside the foreground must from then on
+/// Acts from within the signal's handler. A job outside the foreground must from then on
 /// not be stopped for touching the terminal, or it would never end.
-pub fn note_fatal_signal(signal: c_int, caught: &'static AtomicBool) -> std::io::Result<()> {
-    // SAFETY: an atomic store and `signal` are safe in a signal handler.
+pub fn begin_shutdown_on(signal: c_int) -> std::io::Result<()> {
+    // SAFETY: `begin` and `signal` are safe in a signal handler.
     unsafe {
         signal_hook::low_level::register(signal, || {
-            caught.store(true, Ordering::SeqCst);
+            sivcrypt_fs::shutdown::begin();
             libc::signal(libc::SIGTTIN, libc::SIG_IGN);
             libc::signal(libc::SIGTTOU, libc::SIG_IGN);
         })
@@ -83,29 +85,21 @@ pub fn share_one_heap() {
     }
 }
 
-/// Dropping a file would hide the error.
-pub fn close(file: std::fs::File) -> std::io::Result<()> {
-    use std::os::fd::IntoRawFd;
-    // SAFETY: the descriptor is ours, and is not used again.
-    let result = unsafe { libc::close(file.into_raw_fd()) };
-    if result == 0 { Ok(()) } else { Err(std::io::Error::last_os_error()) }
+fn byte_lock(file: &File, command: c_int, offset: Pid) -> Option<libc::flock> {
+    // SAFETY: zeros are a valid `flock`, and both commands take a pointer to one.
+    unsafe {
+        let mut lock: libc::flock = std::mem::zeroed();
+        (lock.l_type, lock.l_whence) = (libc::F_WRLCK as _, libc::SEEK_SET as _);
+        (lock.l_start, lock.l_len) = (offset.as_raw_pid() as _, 1);
+        (libc::fcntl(file.as_raw_fd(), command, &raw mut lock) == 0).then_some(lock)
+    }
 }
 
-#[cfg(target_os = "linux")]
-pub fn sync_file_range(
-    file: &std::fs::File,
-    range: std::ops::Range<u64>,
-    flags: libc::c_uint,
-) -> std::io::Result<()> {
-    use std::os::fd::AsRawFd;
-    // SAFETY: takes only numbers, and the descriptor is open.
-    let result = unsafe {
-        libc::sync_file_range(
-            file.as_raw_fd(),
-            range.start as _,
-            (range.end - range.start) as _,
-            flags,
-        )
-    };
-    if result == 0 { Ok(()) } else { Err(std::io::Error::last_os_error()) }
+/// Does not wait. The lock lasts until this process closes the file.
+pub fn lock_byte(file: &File, offset: Pid) -> bool {
+    byte_lock(file, libc::F_SETLK, offset).is_some()
+}
+
+pub fn holder_of_byte(file: &File, offset: Pid) -> Option<Pid> {
+    Pid::from_raw(byte_lock(file, libc::F_GETLK, offset)?.l_pid.max(0))
 }

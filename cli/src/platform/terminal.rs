@@ -2,18 +2,24 @@
 
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{getpgid, getpgrp};
 use rustix::termios::{
-    InputModes, LocalModes, OptionalActions, Termios, tcgetattr, tcgetpgrp, tcsetattr,
+    InputModes, LocalModes, OptionalActions, QueueSelector, Termios, tcdrain, tcflush, tcgetattr,
+    tcgetpgrp, tcsetattr,
 };
 use zeroize::Zeroizing;
+
+use super::raw;
 
 /// The kernel silently drops what does not fit its line buffer, so a full line is refused.
 const LINE_LIMIT: usize = if cfg!(target_os = "linux") { 4096 } else { 1024 };
 
 struct Prompt {
-    terminal: File,
+    terminal: Arc<File>,
     normal: Termios,
     hidden: Termios,
 }
@@ -31,7 +37,7 @@ pub(super) fn restore_echo() -> impl Sized {
     let mut prompt = prompt();
     if let Some(Prompt { terminal, normal, .. }) = prompt.take() {
         let _ = tcsetattr(&terminal, OptionalActions::Flush, &normal);
-        let _ = (&terminal).write_all(b"\n");
+        let _ = (&*terminal).write_all(b"\n");
     }
     prompt
 }
@@ -39,39 +45,71 @@ pub(super) fn restore_echo() -> impl Sized {
 /// The shell turns echo on while a job is stopped. In the background, the terminal is not ours.
 pub(super) fn hide_again() {
     if let Some(Prompt { terminal, hidden, .. }) = &*prompt()
-        && tcgetpgrp(terminal) == Ok(rustix::process::getpgrp())
+        && tcgetpgrp(terminal) == Ok(getpgrp())
     {
         let _ = tcsetattr(terminal, OptionalActions::Now, hidden);
     }
 }
 
-/// One line with its line end, or `None` if there is no terminal.
-pub fn ask_hidden(question: &str) -> io::Result<Option<Zeroizing<Vec<u8>>>> {
-    let Ok(mut terminal) = File::options().read(true).write(true).open("/dev/tty") else {
-        return Ok(None);
-    };
-    crate::cleanup::arm();
-    let normal = tcgetattr(&terminal)?;
-    let mut hidden = normal.clone();
-    hidden.local_modes.remove(LocalModes::ECHO | LocalModes::ECHONL);
-    // Enter and Ctrl-C must work even if another program left the terminal raw.
-    hidden.local_modes.insert(LocalModes::ICANON | LocalModes::ISIG);
-    hidden.input_modes.insert(InputModes::ICRNL);
-    {
-        let (mut prompt, copy) = (prompt(), terminal.try_clone()?);
-        tcsetattr(&terminal, OptionalActions::Now, &hidden)?;
-        *prompt = Some(Prompt { terminal: copy, normal, hidden });
+/// The terminal, while it is our turn to ask.
+pub struct Terminal(Arc<File>);
+
+impl Terminal {
+    /// Waits while another process of this job asks, or each would take the other's hidden mode
+    /// for the normal one. Gives `None` if there is no terminal.
+    pub fn take_turn() -> Option<Self> {
+        let terminal = File::options().read(true).write(true).open("/dev/tty").ok()?;
+        // All terminals share this file, so each job locks a byte of its own, and heeds no stranger.
+        let job = getpgrp();
+        let is_ours = |holder| getpgid(Some(holder)) == Ok(job);
+        // A holder may end just as we look at it, so a stranger is one who is there twice.
+        let mut strangers = 0;
+        while strangers < 2 && !raw::lock_byte(&terminal, job) {
+            strangers += u32::from(!raw::holder_of_byte(&terminal, job).is_some_and(is_ours));
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        // In the background this stops us, before we can note the modes of another job.
+        let _ = tcdrain(&terminal);
+        Some(Self(terminal.into()))
     }
-    let line = terminal.write_all(question.as_bytes()).and_then(|()| read_line(&mut terminal));
-    super::yield_to_fatal_signal();
-    if let Some(Prompt { normal, .. }) = prompt().take() {
-        tcsetattr(&terminal, OptionalActions::Now, &normal)?;
+
+    /// One line with its line end. Signals must have been caught.
+    pub fn ask(&self, question: &str, is_secret: bool) -> io::Result<Zeroizing<Vec<u8>>> {
+        let mut terminal = &*self.0;
+        let normal = tcgetattr(terminal)?;
+        let mut hidden = normal.clone();
+        hidden.local_modes.remove(LocalModes::ECHONL);
+        hidden.local_modes.set(LocalModes::ECHO, !is_secret);
+        // Enter and Ctrl-C must work even if another program left the terminal raw.
+        hidden.local_modes.insert(LocalModes::ICANON | LocalModes::ISIG);
+        hidden.input_modes.insert(InputModes::ICRNL);
+        {
+            let mut prompt = prompt();
+            tcsetattr(terminal, OptionalActions::Now, &hidden)?;
+            *prompt = Some(Prompt { terminal: self.0.clone(), normal, hidden });
+        }
+        let line = terminal.write_all(question.as_bytes()).and_then(|()| read_line(terminal));
+        sivcrypt_fs::shutdown::halt_if_begun();
+        if let Some(Prompt { normal, .. }) = prompt().take() {
+            tcsetattr(terminal, OptionalActions::Now, &normal)?;
+        }
+        if is_secret {
+            terminal.write_all(b"\n")?;
+        }
+        line
     }
-    terminal.write_all(b"\n")?;
-    line.map(Some)
 }
 
-fn read_line(terminal: &mut File) -> io::Result<Zeroizing<Vec<u8>>> {
+/// Drops input until it pauses, and then any unfinished line.
+pub fn discard_rest_of_paste(mut terminal: &File) {
+    let pause = Timespec { tv_sec: 0, tv_nsec: 100_000_000 };
+    while poll(&mut [PollFd::new(&terminal, PollFlags::IN)], Some(&pause)) == Ok(1)
+        && terminal.read(&mut [0; LINE_LIMIT]).is_ok_and(|count| count > 0)
+    {}
+    let _ = tcflush(terminal, QueueSelector::IFlush);
+}
+
+fn read_line(mut terminal: &File) -> io::Result<Zeroizing<Vec<u8>>> {
     let (mut line, mut len) = (Zeroizing::new(vec![0; LINE_LIMIT]), 0);
     while !line[..len].ends_with(b"\n") {
         match terminal.read(&mut line[len..]) {

@@ -11,13 +11,17 @@ fn is_harmful(character: char) -> bool {
 
 /// Writes harmful characters and invalid UTF-8 as `\xNN`, a byte at a time, as `printf` reads them.
 pub fn escape(text: impl AsRef<OsStr>) -> String {
+    escape_bytes(text.as_ref().as_encoded_bytes())
+}
+
+pub fn escape_bytes(text: &[u8]) -> String {
     fn push_bytes(shown: &mut String, bytes: &[u8]) {
         bytes
             .iter()
             .for_each(|byte| write!(shown, "\\x{byte:02x}").expect("a String takes any text"));
     }
     let mut shown = String::new();
-    for chunk in text.as_ref().as_encoded_bytes().utf8_chunks() {
+    for chunk in text.utf8_chunks() {
         for character in chunk.valid().chars() {
             match character {
                 '\\' if !cfg!(windows) => shown.push_str("\\\\"),
@@ -44,6 +48,17 @@ pub fn redact(text: &str) -> String {
             if len >= SHORTEST_SECRET {
                 text.replace_range(start..start + len, "[hidden]");
             }
+        }
+    }
+    // A plugin's identity has the plugin's name before its data.
+    for (at, prefix) in text.to_ascii_uppercase().rmatch_indices("AGE-PLUGIN-") {
+        let is_of_word = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_.+".contains(byte);
+        let start = at + prefix.len();
+        let end = start + text[start..].bytes().take_while(is_of_word).count();
+        if let Some(name) =
+            text[start..end].rfind("-1").filter(|name| end - start - name > SHORTEST_SECRET)
+        {
+            text.replace_range(start + name + 2..end, "[hidden]");
         }
     }
     text

@@ -20,17 +20,14 @@ struct Progress {
 
 static PROGRESS: OnceLock<Progress> = OnceLock::new();
 
-/// `total` is the number of bytes to read, if that is known.
-pub fn start(total: Option<u64>) {
-    if super::is_watched() {
-        PROGRESS.get_or_init(|| Progress {
-            total,
-            done: AtomicU64::new(0),
-            bar: OnceLock::new(),
-            is_shown: AtomicBool::new(false),
-            screen: Mutex::new(()),
-        });
-    }
+pub(super) fn start(total: Option<u64>) {
+    PROGRESS.get_or_init(|| Progress {
+        total,
+        done: AtomicU64::new(0),
+        bar: OnceLock::new(),
+        is_shown: AtomicBool::new(false),
+        screen: Mutex::new(()),
+    });
 }
 
 pub fn advance(bytes: usize) {

@@ -60,6 +60,7 @@ fn it_survives_the_ways_that_text_travels() {
 fn broken_armor_is_refused_with_its_cause() {
     let home = Home::new();
     let text = armored(&home);
+    home.run("keygen -o new").succeeds();
     for (file, cause) in [
         (text.replace(END, ""), "end line is missing"),
         (text[..500].into(), "end line is missing"),
@@ -70,6 +71,6 @@ fn broken_armor_is_refused_with_its_cause() {
         home.write("bad.siv", file);
         home.run("decrypt -k key bad.siv").refuses(4, cause);
         home.run("verify -k key bad.siv").refuses(4, cause);
-        home.run("rekey -k key --new-key-file key bad.siv").refuses(4, cause);
+        home.run("rekey -k key --new-key-file new bad.siv").refuses(4, cause);
     }
 }

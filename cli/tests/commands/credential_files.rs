@@ -3,14 +3,14 @@
 use crate::harness::*;
 
 /// Each kind's file, and a command that ends in the option that takes it.
-const KINDS: [(&str, &str); 4] = [
+pub const KINDS: [(&str, &str); 4] = [
     ("key", "encrypt -c data -k"),
     ("id", "decrypt -c data.siv -i"),
     ("id.pub", "encrypt -c data --trust-rng -R"),
     ("seed", "encrypt -c data -R id.pub --seed-file"),
 ];
 
-fn furnished() -> Home {
+pub fn furnished() -> Home {
     let home = Home::with_data(10);
     home.identity("id", "");
     home.run("keygen --seed -o seed").succeeds();

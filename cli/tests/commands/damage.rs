@@ -76,6 +76,6 @@ fn a_newer_file_is_status_5() {
     let file = home.read("data.siv");
     assert_refused(&home, &with_header_bytes(&file, 8, &[2]), 5, "version 2").says("newer");
     assert_refused(&home, &with_header_bytes(&file, 9, &[3]), 5, "newer sivcrypt");
-    assert_refused(&home, &with_header_bytes(&file, 10, &[2]), 5, "newer sivcrypt");
+    assert_refused(&home, &with_header_bytes(&file, 10, &[0x10]), 5, "newer sivcrypt");
     home.run("inspect bad.siv").refuses(5, "newer sivcrypt");
 }

@@ -89,6 +89,25 @@ mod unix {
     }
 
     #[test]
+    fn an_open_descriptor_is_written_where_it_stands() {
+        let home = Home::new();
+        home.run("encrypt -k key -o data.siv").piping("data").succeeds();
+        home.shell("ln -s /dev/fd/3 link").succeeds();
+        for name in ["/dev/fd/3", "/dev/fd/3 -f", "link -f", "/dev/stderr -f 2>&3"] {
+            let decrypt = format!("sivcrypt decrypt -k key data.siv -o {name}");
+            let script = format!("{{ printf '<' >&3; {decrypt}; printf '>' >&3; }}");
+            home.shell(&format!("{script} 3>log && {script} 3>>log")).succeeds();
+            home.assert_holds("log", "<data><data>");
+        }
+        home.shell("sivcrypt decrypt -k key data.siv -fo link 3>>key").refuses(1, "the same file");
+        for number in 3..8 {
+            let script =
+                format!("sivcrypt decrypt -k key data.siv -fo /dev/fd/{number} {number}>&-");
+            home.shell(&script).refuses(1, "/dev/fd");
+        }
+    }
+
+    #[test]
     fn only_a_link_that_the_user_named_is_followed() {
         let home = Home::with_container(10);
         home.write("target", "old");

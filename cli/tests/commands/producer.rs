@@ -66,3 +66,46 @@ fn it_takes_a_program_and_no_other_input() {
     home.run("encrypt -k key --from-command").refuses(2, "required");
     home.run("encrypt -k key data --from-command -- true").refuses(2, "--from-command");
 }
+
+#[test]
+fn only_an_accepted_status_counts_as_success() {
+    let home = Home::new();
+    let run = |script| {
+        home.run(
+            "encrypt -k key -fo out --accept-status 1 --accept-status 9 --from-command -- sh -c",
+        )
+        .arg(format!("printf data; {script}"))
+    };
+    for script in ["exit 2", "kill -9 $$"] {
+        run(script).refuses(1, "the producer failed");
+    }
+    for script in ["exit 0", "exit 1", "exit 9"] {
+        run(script).succeeds();
+        home.run("decrypt -k key -c out").prints("data");
+    }
+    home.run("encrypt -k key --accept-status 1").refuses(2, "--from-command");
+    home.run("encrypt -k key --accept-status 1 out").refuses(2, "--accept-status");
+    home.run("encrypt -k key --accept-status 256 --from-command -- true").refuses(2, "256");
+}
+
+#[test]
+fn the_program_does_not_outlive_a_signal() {
+    // It may end at once, clean up and call that a success, or not listen at all.
+    for (signal, status, trap) in [("HUP", 129, "-"), ("TERM", 143, "exit"), ("TERM", 143, "")] {
+        let home = Home::new();
+        let program = format!(
+            "trap '{trap}' TERM; echo $$ >pid; kill -{signal} $PPID
+            for _ in $(seq 300); do sleep 0.1; done; touch survived"
+        );
+        let script = format!(
+            r#"env --default-signal=HUP "$BINARY" {TO_FILE} sh -c "$PROGRAM" 2>&-; echo $?
+            ! kill -0 $(cat pid) 2>&-"#
+        );
+        home.shell(&script)
+            .env("PROGRAM", program)
+            .finish()
+            .ended(0)
+            .printed(format!("{status}\n"));
+        home.assert_files(&["key", "pid"]);
+    }
+}

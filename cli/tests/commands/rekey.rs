@@ -44,7 +44,7 @@ fn add_keeps_the_old_locks() {
     let add = |lock| home.run(&format!("rekey data.siv -k key --add {lock} {FAST}")).env("P", "x");
     add("--new-key-file new --new-passphrase-env P --new-recipients-file a.pub").succeeds();
     add("--new-recipients-file b.pub").warns("quantum");
-    add("--new-passphrase-env P").refuses(2, "one passphrase").hints("--add");
+    add("--new-passphrase-env P").env("P", "y").refuses(2, "one passphrase").hints("--add");
     for opener in ["-k key", "-k new", "--passphrase-env P", "-i a", "-i b"] {
         home.run(&format!("decrypt -c data.siv {opener}")).env("P", "x").prints(pattern(LEN));
     }
@@ -64,7 +64,7 @@ fn a_refusal_changes_nothing() {
         ("bad.siv -k key --new-key-file new", 4, "header is damaged"),
         ("key -k key --new-key-file new", 4, "not a sivcrypt file"),
         ("missing -k key --new-key-file new --seed-file seed", 1, "cannot open"),
-        ("- -k key --new-key-file new", 2, "standard input"),
+        ("- data.siv -k key --new-key-file new", 2, "standard input"),
     ] {
         home.run(&format!("rekey {rest}")).refuses(status, cause);
     }
@@ -110,4 +110,25 @@ fn the_mode_and_symbolic_links_stay_and_hard_links_get_a_warning() {
     home.run("verify -k new data.siv").succeeds();
     home.shell("mkfifo fifo").succeeds();
     home.run("rekey fifo -k key --new-key-file new").refuses(1, "not a regular file");
+}
+
+#[test]
+fn the_file_keeps_its_time() {
+    let (home, then) =
+        (with_new_key(), std::time::UNIX_EPOCH + std::time::Duration::from_secs(1 << 30));
+    home.set_modified("data.siv", then);
+    home.run("rekey data.siv -k key --new-key-file new").succeeds();
+    home.run("decrypt -k new data.siv").succeeds();
+    assert_eq!(home.modified("data"), then);
+}
+
+#[test]
+fn the_text_around_armor_stays() {
+    let home = with_new_key();
+    let armor = home.run("encrypt -k key -a").piping("hi").succeeds().text();
+    home.write("notes", format!("notes\n{armor}more\n"));
+    home.run("rekey notes -k key --new-key-file new").succeeds();
+    let text = home.text("notes");
+    assert!(text.starts_with("notes\n-----BEGIN") && text.ends_with("-----\nmore\n"), "{text}");
+    home.run("decrypt -k new -c notes").prints("hi");
 }

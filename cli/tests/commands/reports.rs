@@ -10,7 +10,9 @@ fn verify_is_silent_about_a_whole_file_unless_asked_for_json() {
     home.run("verify -k key data.siv").prints("");
     let whole = |file| {
         [json!({"file": file, "ok": true, "status": 0, "error": null,
-                "plaintext_bytes": 70_000, "end_verified": true, "damaged": []})]
+                "plaintext_bytes": 70_000, "end_verified": true, "damaged": [],
+                "repairable": false, "decrypted": true, "signer": null, "gaps": [],
+ "opened_by": {"kind": "key", "file": "key", "line": 1, "variable": null}})]
     };
     assert_eq!(home.run("verify -k key --json data.siv").succeeds().json(), whole("data.siv"));
     let piped = home.run("verify -k key --json").piping(home.read("data.siv"));
@@ -72,7 +74,8 @@ fn inspect_shows_the_header_and_says_that_it_is_not_verified() {
     home.run(&line).env("PASS", "secret").succeeds();
     let expected = json!({
         "file": "data.siv", "ok": true, "status": 0, "error": null, "verified": false,
-        "version": 1, "cipher": CIPHERS[1], "armored": true, "has_context": true,
+        "version": 1, "cipher": CIPHERS[1], "armored": true, "has_context": true, "frames": false,
+        "parity_percent": null, "signer": null, "runs": null,
         "header_bytes": HEADER + 88 + 83 + 1171, "plaintext_bytes": 70_000,
         "slots": [
             {"type": "key"},

@@ -86,3 +86,16 @@ fn a_file_that_claims_to_be_empty_is_read_to_its_end() {
     let script = "sivcrypt encrypt -k key -c /proc/version | sivcrypt decrypt -k key";
     Home::new().shell(script).prints(std::fs::read("/proc/version").unwrap());
 }
+
+/// They claim a size that they do not have, or fail a read beyond their text.
+#[cfg(target_os = "linux")]
+#[test]
+fn the_kernels_own_files_are_read_as_they_are() {
+    let home = Home::new();
+    let topology = std::fs::read_dir("/sys/devices/system/cpu/cpu0/topology").into_iter().flatten();
+    let others = ["/proc/version", "/proc/cmdline"].map(Into::into);
+    for path in topology.map(|entry| entry.unwrap().path()).chain(others) {
+        let sealed = home.run("encrypt -k key -c").arg(&path).succeeds().stdout;
+        home.run("decrypt -k key").piping(sealed).prints(std::fs::read(path).unwrap());
+    }
+}

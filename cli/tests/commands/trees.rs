@@ -104,10 +104,6 @@ fn hard_links_each_get_an_output() {
 #[cfg(unix)]
 #[test]
 fn what_cannot_be_read_fails_the_run_but_not_the_rest() {
-    // Modes do not bind root.
-    if rustix::process::geteuid().is_root() {
-        return;
-    }
     let home = with_tree();
     home.write("tree/secret", "x");
     let script = "chmod 0 tree/sub tree/secret; sivcrypt encrypt -k key --recursive tree

@@ -2,14 +2,18 @@
 
 use crate::harness::*;
 
-const COMMANDS: [&str; 10] = [
+const COMMANDS: [&str; 14] = [
     "keygen",
     "pubkey",
     "encrypt",
     "decrypt",
+    "pack",
+    "list",
+    "unpack",
     "verify",
     "inspect",
     "rekey",
+    "repair",
     "bench",
     "completions",
     "manpages",

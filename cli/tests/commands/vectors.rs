@@ -1,14 +1,15 @@
 //! The containers that an independent model of the format wrote.
 
-use sivcrypt_tests::vectors;
+use sivcrypt_tests::{needs_vectors, vectors};
 
 use crate::harness::*;
 
+#[needs_vectors]
 #[test]
 fn each_opens_with_each_credential_and_deterministic_ones_are_reproduced() {
     for vector in vectors::list("container/index", "files") {
         let home = Home::with_data(vector.number("length") as usize);
-        let file = vectors::path(&format!("container/{}", vector.text("file"))).unwrap();
+        let file = vectors::path(&format!("container/{}", vector.text("file")));
         let run = |line: &str| home.run(line).arg("--context").arg(vector.text("context"));
 
         let mut options = Vec::new();

@@ -3,17 +3,18 @@
 use std::fs::{self, File};
 
 use libc::{EACCES, EDQUOT, EINVAL, EIO, ENOSPC, ENOSYS, EOPNOTSUPP, EXDEV};
+use sivcrypt_tests::needs_ptrace;
 
 use crate::fixture::{Fixture, SMALL};
 use crate::job::{FileSystem, Job, OUT};
-use crate::tracer::{Action, Call, Kind, STAGED, require_ptrace, trace, trace_failing};
+use crate::tracer::{Action, Call, Kind, STAGED, trace, trace_failing};
 
 /// Past the first step of write-back.
 const LARGE: usize = 9 << 20;
 
+#[needs_ptrace]
 #[test]
-fn the_file_is_synced_then_named_then_its_folder_is_synced() {
-    require_ptrace!();
+fn the_file_is_synced_then_named_then_synced_again_with_its_folder() {
     let fixture = Fixture::new(SMALL);
     for job in Job::ALL {
         for system in [FileSystem::Native, FileSystem::NoUnnamedFiles] {
@@ -25,9 +26,10 @@ fn the_file_is_synced_then_named_then_its_folder_is_synced() {
                 run.calls.iter().rposition(|call| call.succeeded() && is_it(call)).unwrap()
             };
             let order = [
-                last(|call| matches!(call.kind, Kind::Write | Kind::Copy | Kind::SetAttribute)),
-                last(|call| call.is(Kind::Sync, STAGED)),
+                last(|call| matches!(call.kind, Kind::Write | Kind::Copy)),
+                run.calls.iter().position(|call| call.is(Kind::Sync, STAGED)).unwrap(),
                 last(|call| call.gives_a_name() && call.file == OUT),
+                last(|call| call.is(Kind::Sync, STAGED)),
                 last(|call| call.is(Kind::Sync, ".")),
             ];
             assert!(order.is_sorted(), "{job:?} on {system:?}: {order:?}");
@@ -35,10 +37,10 @@ fn the_file_is_synced_then_named_then_its_folder_is_synced() {
     }
 }
 
+#[needs_ptrace]
 #[test]
 fn a_file_that_appears_during_the_run_is_kept() {
     use FileSystem::*;
-    require_ptrace!();
     let fixture = Fixture::new(SMALL);
     for system in [Native, NoUnnamedFiles, NoExclusiveRename, NoLinksEither] {
         let run = trace(Job::Decrypt.prepare(&fixture), |call| {
@@ -53,9 +55,9 @@ fn a_file_that_appears_during_the_run_is_kept() {
     }
 }
 
+#[needs_ptrace]
 #[test]
 fn a_failed_sync_of_redirected_stdout_is_reported() {
-    require_ptrace!();
     let fixture = Fixture::new(SMALL);
     let mut command = fixture.sivcrypt("encrypt -k key plain -c");
     command.stdout(File::create(fixture.path(OUT)).unwrap());
@@ -63,23 +65,23 @@ fn a_failed_sync_of_redirected_stdout_is_reported() {
         .assert_failure(1, "cannot sync");
 }
 
-/// As on NFS, which keeps writes back until then.
+/// As on NFS, which keeps writes back until then, and on rclone, which does so even after a sync.
+#[needs_ptrace]
 #[test]
-fn an_error_that_comes_at_close_is_reported_without_a_sync() {
-    require_ptrace!();
+fn an_error_that_comes_at_close_is_reported_with_or_without_a_sync() {
     let fixture = Fixture::new(SMALL);
-    for job in Job::ALL {
+    for (job, flag) in Job::ALL.into_iter().flat_map(|job| [(job, "-q"), (job, "--no-sync")]) {
         let mut command = job.prepare(&fixture);
-        command.arg("--no-sync");
+        command.arg(flag);
         let run = trace_failing(command, EDQUOT, |call| call.is(Kind::Close, STAGED));
         run.assert_failure(1, "quota");
         assert!(!job.check(&fixture, &run, "a failed close").published);
     }
 }
 
+#[needs_ptrace]
 #[test]
 fn a_folder_that_cannot_be_synced_by_itself_still_takes_output() {
-    require_ptrace!();
     let fixture = Fixture::new(SMALL);
     let job = Job::Encrypt;
     let run = trace_failing(job.prepare(&fixture), EINVAL, |call| call.is(Kind::Sync, "."));
@@ -99,9 +101,9 @@ fn a_folder_that_cannot_be_synced_by_itself_still_takes_output() {
 }
 
 /// Before Linux 6.10, that is all an ordinary user can do.
+#[needs_ptrace]
 #[test]
 fn an_unnamed_file_can_get_its_name_through_proc() {
-    require_ptrace!();
     let fixture = Fixture::new(SMALL);
     for job in Job::ALL {
         let run = trace_failing(job.prepare(&fixture), libc::ENOENT, |call| {
@@ -112,9 +114,9 @@ fn an_unnamed_file_can_get_its_name_through_proc() {
     }
 }
 
+#[needs_ptrace]
 #[test]
 fn write_back_starts_early_and_its_errors_count() {
-    require_ptrace!();
     let fixture = Fixture::new(LARGE);
     let is_write_back = |call: &Call| call.is(Kind::WriteBack, STAGED);
     for job in [Job::Encrypt, Job::DecryptOver] {
@@ -137,9 +139,9 @@ fn write_back_starts_early_and_its_errors_count() {
 }
 
 /// The kernel reports a disk error once, so the final sync would not repeat it.
+#[needs_ptrace]
 #[test]
 fn an_error_in_the_wait_for_old_pages_counts() {
-    require_ptrace!();
     let fixture = Fixture::new(0);
     File::create(fixture.path("zeros")).unwrap().set_len(100 << 20).unwrap();
     let run = trace(fixture.sivcrypt("encrypt -k key zeros -o out"), |call| match call.kind {
@@ -154,9 +156,9 @@ fn an_error_in_the_wait_for_old_pages_counts() {
     assert!(!fs::exists(fixture.path(OUT)).unwrap());
 }
 
+#[needs_ptrace]
 #[test]
 fn rekey_copies_in_the_kernel_where_it_can() {
-    require_ptrace!();
     let fixture = Fixture::new(SMALL);
     let run = trace(Job::Rekey.prepare(&fixture), |_| Action::Allow);
     run.assert_success();

@@ -1,10 +1,11 @@
 //! A random generator that is not ready, broken or stuck.
 
 use libc::{EAGAIN, EINVAL, ENOSYS, EPERM, GRND_INSECURE, GRND_NONBLOCK};
+use sivcrypt_tests::needs_ptrace;
 
 use crate::fixture::{Fixture, SMALL};
 use crate::job::{FileSystem, Job};
-use crate::tracer::{Action, Call, Kind, require_ptrace, trace, trace_failing};
+use crate::tracer::{Action, Call, Kind, trace, trace_failing};
 
 const KEYGENS: [&str; 4] = [
     "keygen -o out",
@@ -22,9 +23,9 @@ fn is_insecure(call: &Call) -> bool {
     call.arguments[2] as u32 & GRND_INSECURE != 0
 }
 
+#[needs_ptrace]
 #[test]
 fn no_job_waits_for_the_generator_or_needs_it() {
-    require_ptrace!();
     let fixture = Fixture::new(SMALL);
     let failures = [EAGAIN, ENOSYS, EPERM].map(Action::Fail);
     for generator in [Action::Allow, Action::Fill(0)].into_iter().chain(failures) {
@@ -43,9 +44,9 @@ fn no_job_waits_for_the_generator_or_needs_it() {
     }
 }
 
+#[needs_ptrace]
 #[test]
 fn passphrases_and_recipients_do_not_wait_on_an_old_kernel_early_in_boot() {
-    require_ptrace!();
     let fixture = Fixture::new(SMALL);
     fixture.write("words", "correct horse");
     fixture.write("identity", fixture.run("keygen --identity --pq"));
@@ -70,9 +71,9 @@ fn passphrases_and_recipients_do_not_wait_on_an_old_kernel_early_in_boot() {
     }
 }
 
+#[needs_ptrace]
 #[test]
 fn keygen_says_that_it_waits_before_it_does() {
-    require_ptrace!();
     let fixture = Fixture::new(0);
     for arguments in KEYGENS {
         let run = trace_failing(fixture.sivcrypt(arguments), EAGAIN, |call| {
@@ -86,9 +87,9 @@ fn keygen_says_that_it_waits_before_it_does() {
     }
 }
 
+#[needs_ptrace]
 #[test]
 fn keygen_refuses_a_generator_that_is_stuck_or_fails() {
-    require_ptrace!();
     let fixture = Fixture::new(0);
     for arguments in KEYGENS {
         for (generator, message) in [

@@ -4,10 +4,11 @@ use std::fs::File;
 use std::time::SystemTime;
 
 use libc::{EBADMSG, EILSEQ, EIO, ENODATA};
+use sivcrypt_tests::needs_ptrace;
 
 use crate::fixture::{Fixture, SEGMENT, SMALL, THREADED};
 use crate::job::{Job, OUT};
-use crate::tracer::{Action, Call, Kind, Run, STAGED, require_ptrace, trace};
+use crate::tracer::{Action, Call, Kind, Run, STAGED, trace};
 
 const SEALED_SEGMENT: usize = SEGMENT + 16;
 
@@ -55,9 +56,9 @@ fn change_at_each_read(
     (1..=reads).for_each(|wanted| judge(run(wanted).0));
 }
 
+#[needs_ptrace]
 #[test]
 fn plaintext_that_changes_never_yields_a_container() {
-    require_ptrace!();
     let fixture = Fixture::new(SMALL);
     let rewrite: Change = |file| {
         std::os::unix::fs::FileExt::write_all_at(file, b"new", 0).unwrap();
@@ -81,9 +82,50 @@ fn plaintext_that_changes_never_yields_a_container() {
     }
 }
 
+/// Lets `change` happen after the first of the plaintext has been read.
+fn encrypt_while(fixture: &Fixture, change: impl FnOnce()) -> Run {
+    let mut change = Some(change);
+    let run = trace(Job::Encrypt.prepare(fixture), |call| {
+        if let Some(change) = change.take_if(|_| call.is(Kind::Write, STAGED)) {
+            // A file's clock may tick only every 10 ms.
+            std::thread::sleep(std::time::Duration::from_millis(20));
+            change();
+        }
+        Action::Allow
+    });
+    assert!(change.is_none());
+    run
+}
+
+#[needs_ptrace]
+#[test]
+fn a_write_shows_even_if_the_time_is_put_back() {
+    let fixture = Fixture::new(SMALL);
+    let run = encrypt_while(&fixture, || {
+        let file = File::options().write(true).open(fixture.path("plain")).unwrap();
+        let before = file.metadata().unwrap().modified().unwrap();
+        std::os::unix::fs::FileExt::write_all_at(&file, b"new", 0).unwrap();
+        file.set_modified(before).unwrap();
+    });
+    run.assert_failure(1, "changed");
+    assert_eq!(fixture.new_files(), [""; 0]);
+}
+
+#[needs_ptrace]
+#[test]
+fn a_new_mode_link_or_name_is_no_change() {
+    for script in ["chmod 400 plain", "ln plain twin", "mv plain rotated; : >plain", "rm plain"] {
+        let fixture = Fixture::new(SMALL);
+        let change =
+            || assert!(fixture.command("sh").args(["-c", script]).status().unwrap().success());
+        encrypt_while(&fixture, change).assert_success();
+        assert!(fixture.holds_plain(&fixture.read(OUT), "key"));
+    }
+}
+
+#[needs_ptrace]
 #[test]
 fn a_container_that_changes_size_is_reported() {
-    require_ptrace!();
     let fixture = Fixture::new(SMALL);
     for change in RESIZES {
         change_at_each_read(&fixture, "decrypt -k key sealed -o out", "sealed", change, |run| {
@@ -93,9 +135,9 @@ fn a_container_that_changes_size_is_reported() {
     }
 }
 
+#[needs_ptrace]
 #[test]
 fn rekey_leaves_a_file_that_changes_meanwhile() {
-    require_ptrace!();
     let fixture = Fixture::new(SMALL);
     for change in RESIZES {
         for moment in [Kind::Write, Kind::Copy, Kind::Sync] {
@@ -114,9 +156,9 @@ fn rekey_leaves_a_file_that_changes_meanwhile() {
     }
 }
 
+#[needs_ptrace]
 #[test]
 fn salvage_loses_only_the_segments_on_bad_sectors() {
-    require_ptrace!();
     let fixture = Fixture::new(THREADED);
     let lost = [2, 9, 10];
     let sectors = lost.map(|index| ((index * SEALED_SEGMENT + SEGMENT / 2) & !4095) as u64);
@@ -154,9 +196,9 @@ fn salvage_loses_only_the_segments_on_bad_sectors() {
 }
 
 /// All but the start of the container is a hole, which would fail to verify if it were read.
+#[needs_ptrace]
 #[test]
 fn a_mebibyte_from_a_huge_container_reads_under_two() {
-    require_ptrace!();
     let fixture = Fixture::new(5 << 20);
     File::options().write(true).open(fixture.path("sealed")).unwrap().set_len(10 << 30).unwrap();
     let command = fixture.sivcrypt("decrypt -k key --offset 3000000 --length 1M sealed -o out");

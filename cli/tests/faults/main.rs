@@ -4,11 +4,14 @@
 //! the registers and call numbers of x86-64 only.
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 
+mod changing_trees;
 mod durability;
 mod entropy;
 mod fixture;
 mod inputs;
 mod job;
+mod many_files;
+mod refusals;
 mod resources;
 mod seed;
 mod streams;

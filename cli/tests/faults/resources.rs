@@ -6,15 +6,16 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 
 use rustix::process::{Resource, getrlimit};
+use sivcrypt_tests::needs_ptrace;
 
 use crate::fixture::{Fixture, SMALL, THREADED};
 use crate::job::{FileSystem, Job, OUT};
 use crate::sys;
-use crate::tracer::{Action, Kind, require_ptrace, trace, trace_failing};
+use crate::tracer::{Action, Kind, trace, trace_failing};
 
+#[needs_ptrace]
 #[test]
 fn a_file_size_limit_is_an_error_and_not_a_signal() {
-    require_ptrace!();
     let fixture = Fixture::new(SMALL);
     for job in Job::ALL {
         for system in [FileSystem::Native, FileSystem::NoUnnamedFiles] {
@@ -30,9 +31,9 @@ fn a_file_size_limit_is_an_error_and_not_a_signal() {
     }
 }
 
+#[needs_ptrace]
 #[test]
 fn work_goes_on_with_the_threads_that_can_be_had() {
-    require_ptrace!();
     let fixture = Fixture::new(THREADED);
     for job in [Job::Encrypt, Job::DecryptOver] {
         for system in [FileSystem::Native, FileSystem::NoUnnamedFiles] {
@@ -53,9 +54,9 @@ fn work_goes_on_with_the_threads_that_can_be_had() {
     }
 }
 
+#[needs_ptrace]
 #[test]
 fn argon2_and_batches_need_no_threads() {
-    require_ptrace!();
     let fixture = Fixture::new(SMALL);
     fixture.write("words", "correct horse");
     fixture.write("other", "more");
@@ -73,9 +74,9 @@ fn argon2_and_batches_need_no_threads() {
 }
 
 /// Pins a known limit: with no thread to clean up, the temporary name stays.
+#[needs_ptrace]
 #[test]
 fn a_signal_still_ends_a_run_that_has_no_threads() {
-    require_ptrace!();
     let fixture = Fixture::new(SMALL);
     let run = trace(Job::Decrypt.prepare(&fixture), |call| match call.kind {
         Kind::NewThread => Action::Fail(libc::EAGAIN),
@@ -103,9 +104,9 @@ fn the_core_limit_is_zero() {
 }
 
 /// A dump that goes to a program ignores the limit.
+#[needs_ptrace]
 #[test]
 fn the_process_is_undumpable_before_it_reads_a_key() {
-    require_ptrace!();
     let fixture = Fixture::new(SMALL);
     let mut command = fixture.sivcrypt("decrypt -k key sealed -c");
     command.stdout(File::create(fixture.path(OUT)).unwrap());

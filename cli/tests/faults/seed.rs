@@ -6,10 +6,11 @@ use std::thread;
 
 use libc::{EACCES, EBUSY, ENOSPC, EROFS};
 use sivcrypt_format::Seed;
+use sivcrypt_tests::needs_ptrace;
 
 use crate::fixture::{Fixture, SEED};
 use crate::job::{Job, OUT};
-use crate::tracer::{Action, Call, Kind, require_ptrace, trace, trace_failing};
+use crate::tracer::{Action, Call, Kind, trace, trace_failing};
 
 fn writes_beside_seed(call: &Call) -> bool {
     let flags = call.arguments[if call.number == libc::SYS_open { 1 } else { 2 }] as i32;
@@ -18,9 +19,9 @@ fn writes_beside_seed(call: &Call) -> bool {
         && flags & libc::O_ACCMODE != libc::O_RDONLY
 }
 
+#[needs_ptrace]
 #[test]
 fn a_seed_on_read_only_storage_warns_and_works() {
-    require_ptrace!();
     let fixture = Fixture::new(100);
     let run = trace_failing(Job::EncryptWithSeed.prepare(&fixture), EROFS, writes_beside_seed);
     run.assert_success();
@@ -33,9 +34,9 @@ fn a_seed_on_read_only_storage_warns_and_works() {
     assert_eq!(fixture.read(SEED), fixture.seed);
 }
 
+#[needs_ptrace]
 #[test]
 fn any_other_seed_that_cannot_advance_stops_the_run_with_a_fitting_hint() {
-    require_ptrace!();
     let fixture = Fixture::new(100);
     let replaces_seed: fn(&Call) -> bool = |call| call.is(Kind::Rename, SEED);
     for (error, at, hint) in [
@@ -51,10 +52,10 @@ fn any_other_seed_that_cannot_advance_stops_the_run_with_a_fitting_hint() {
     }
 }
 
+#[needs_ptrace]
 #[test]
 fn runs_side_by_side_never_share_a_seed() {
     const RUNS: usize = 16;
-    require_ptrace!();
     let fixture = Fixture::new(100);
     // All have opened the first seed before any takes the lock.
     let all_open = Barrier::new(RUNS);

@@ -9,10 +9,11 @@ use std::sync::mpsc;
 use std::thread;
 
 use libc::{EAGAIN, EINTR, EIO, ENOSPC};
+use sivcrypt_tests::needs_ptrace;
 
 use crate::fixture::{Fixture, SEGMENT, SMALL, THREADED};
 use crate::job::{FileSystem, OUT};
-use crate::tracer::{Action, Call, Kind, Run, STAGED, require_ptrace, trace, trace_failing};
+use crate::tracer::{Action, Call, Kind, Run, STAGED, trace, trace_failing};
 
 const STDIN: &str = "<stdin>";
 const STDOUT: &str = "<stdout>";
@@ -40,9 +41,9 @@ fn stop_blocking(pipe: impl AsFd) {
     rustix::io::ioctl_fionbio(pipe, true).unwrap();
 }
 
+#[needs_ptrace]
 #[test]
 fn pipes_that_stutter_lose_nothing() {
-    require_ptrace!();
     let fixture = Fixture::new(SMALL);
     for fault in
         [Action::Fail(EAGAIN), Action::Fail(EINTR), Action::Shorten(1), Action::Shorten(4099)]
@@ -70,9 +71,9 @@ fn pipes_that_stutter_lose_nothing() {
 }
 
 /// Input starts only once the run has found its pipe empty, and output is taken only once full.
+#[needs_ptrace]
 #[test]
 fn pipes_that_really_do_not_block_are_waited_for() {
-    require_ptrace!();
     let fixture = Fixture::new(THREADED);
     for (verb, input) in [("encrypt", &fixture.plain), ("decrypt", &fixture.sealed)] {
         let ((stdin, mut feed), (mut drain, stdout)) = (io::pipe().unwrap(), io::pipe().unwrap());
@@ -113,9 +114,9 @@ fn pipes_that_really_do_not_block_are_waited_for() {
     }
 }
 
+#[needs_ptrace]
 #[test]
 fn an_error_on_stdin_never_passes_for_its_end() {
-    require_ptrace!();
     let fixture = Fixture::new(2 * SEGMENT);
     // Reads of one page make their number certain: the last one would have met the end.
     for failing in [1, 2, 17, 32, 33] {
@@ -138,9 +139,9 @@ fn an_error_on_stdin_never_passes_for_its_end() {
     }
 }
 
+#[needs_ptrace]
 #[test]
 fn a_workers_error_ends_the_run_while_stdin_is_idle() {
-    require_ptrace!();
     let fixture = Fixture::new(SMALL);
     for (verb, input) in [("encrypt", &fixture.plain), ("decrypt", &fixture.sealed)] {
         let (stdin, mut feed) = io::pipe().unwrap();
@@ -168,9 +169,9 @@ fn a_workers_error_ends_the_run_while_stdin_is_idle() {
     }
 }
 
+#[needs_ptrace]
 #[test]
 fn a_failed_write_ends_an_endless_producer() {
-    require_ptrace!();
     let fixture = Fixture::new(0);
     let command = fixture.sivcrypt("encrypt -k key -o out --from-command -- yes");
     trace_failing(command, ENOSPC, |call| call.is(Kind::Write, STAGED))
@@ -179,9 +180,9 @@ fn a_failed_write_ends_an_endless_producer() {
 }
 
 /// Ctrl-C ends the program before us in a pipeline too, which looks like the end of the input.
+#[needs_ptrace]
 #[test]
 fn input_cut_short_by_the_same_signal_is_not_sealed() {
-    require_ptrace!();
     let fixture = Fixture::new(0);
     // Advancing a seed makes the run catch signals.
     for output in ["-c", "-o out"] {
@@ -199,4 +200,23 @@ fn input_cut_short_by_the_same_signal_is_not_sealed() {
         assert!(fixture.open(&output, "key").is_none());
         assert_eq!(fixture.new_files(), [""; 0]);
     }
+}
+
+#[test]
+fn a_full_stderr_that_does_not_block_loses_no_error() {
+    const ERRORS: usize = 2000;
+    let fixture = Fixture::new(0);
+    let (mut drain, stderr) = io::pipe().unwrap();
+    let size = rustix::pipe::fcntl_setpipe_size(&stderr, 4096).unwrap();
+    stop_blocking(&stderr);
+    let mut command = fixture.sivcrypt(&format!("verify -k key{}", " missing".repeat(ERRORS)));
+    let mut child = command.stderr(stderr).spawn().unwrap();
+    drop(command);
+    while rustix::io::ioctl_fionread(&drain).unwrap() < size as u64 - 100 {
+        assert!(child.try_wait().unwrap().is_none());
+        thread::sleep(std::time::Duration::from_millis(20));
+    }
+    let text = io::read_to_string(&mut drain).unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(1));
+    assert_eq!(text.lines().filter(|line| line.starts_with("error: missing")).count(), ERRORS);
 }

@@ -3,10 +3,11 @@
 use std::os::unix::process::ExitStatusExt;
 
 use libc::{EINTR, EIO, ENOSPC, SIGKILL, SIGTERM, c_int};
+use sivcrypt_tests::needs_ptrace;
 
 use crate::fixture::{Fixture, SMALL, THREADED};
 use crate::job::{Aftermath, FileSystem, Job, OUT};
-use crate::tracer::{Action, Call, Kind, Run, STAGED, require_ptrace, trace};
+use crate::tracer::{Action, Call, Kind, Run, STAGED, trace};
 
 struct Sweep<'a> {
     fixture: &'a Fixture,
@@ -84,13 +85,20 @@ impl<'a> Sweep<'a> {
             let step = &self.steps[index];
             assert_eq!(aftermath.temporary_files, 0, "{case}");
             if run.status.success() {
-                let is_vital = moves_data(step) || step.gives_a_name() || step.kind == Kind::Sync;
+                // A rename stands in for a hard link that is refused, with whatever error.
+                let has_stand_in = step.kind == Kind::Link && self.system != FileSystem::Native;
+                let is_vital = moves_data(step)
+                    || step.gives_a_name() && !has_stand_in
+                    || step.kind == Kind::Sync;
                 assert!(!is_vital, "the error was swallowed: {case}");
             } else {
                 assert_eq!(run.status.code(), Some(1), "{case}");
                 assert!(run.stderr.contains(&format!("(os error {error})")), "no cause: {case}");
-                // Only the folder's sync comes after a replacement, which cannot be undone.
-                assert!(!aftermath.published || step.file == ".", "{case}");
+                // Only syncs come after a replacement, which cannot be undone.
+                let is_replaced = self.steps[..index]
+                    .iter()
+                    .any(|call| call.is(Kind::Rename, OUT) && call.succeeded());
+                assert!(!aftermath.published || is_replaced, "{case}");
             }
         })
     }
@@ -125,7 +133,9 @@ impl<'a> Sweep<'a> {
     fn publication(&self) -> usize {
         let names_output = |call: &Call| call.gives_a_name() && call.file == OUT;
         let last = self.steps.iter().rposition(names_output).unwrap();
-        self.steps[..last].iter().rposition(|call| !names_output(call)).unwrap() + 1
+        let is_other = |call: &Call| !names_output(call) && !call.is(Kind::Stat, OUT);
+        let start = self.steps[..last].iter().rposition(is_other).unwrap();
+        start + self.steps[start..].iter().position(names_output).unwrap()
     }
 
     fn terminations(&self) -> usize {
@@ -153,7 +163,8 @@ impl<'a> Sweep<'a> {
             });
             assert_eq!(aftermath.temporary_files, made.count() - gone.count(), "{case}");
             if self.system == FileSystem::Native {
-                let is_replacing = self.steps[index].kind == Kind::Rename;
+                let last_named = done().rfind(|call| call.gives_a_name());
+                let is_replacing = last_named.is_some_and(|call| call.file.ends_with(STAGED));
                 assert_eq!(aftermath.temporary_files, usize::from(is_replacing), "{case}");
             }
         })
@@ -184,51 +195,57 @@ impl Trial {
 }
 
 fn sweep(job: Job, systems: &[FileSystem]) {
-    require_ptrace!();
     let fixture = Fixture::new(SMALL);
     systems.iter().for_each(|&system| Sweep::new(&fixture, job, system).everything());
 }
 
 const BOTH_PATHS: &[FileSystem] = &[FileSystem::Native, FileSystem::NoUnnamedFiles];
 
+#[needs_ptrace]
 #[test]
 fn encrypting() {
     sweep(Job::Encrypt, BOTH_PATHS);
 }
 
+#[needs_ptrace]
 #[test]
 fn encrypting_over_an_old_file() {
     sweep(Job::EncryptOver, BOTH_PATHS);
 }
 
+#[needs_ptrace]
 #[test]
 fn decrypting() {
     sweep(Job::Decrypt, BOTH_PATHS);
 }
 
+#[needs_ptrace]
 #[test]
 fn decrypting_over_an_old_file() {
     sweep(Job::DecryptOver, BOTH_PATHS);
 }
 
+#[needs_ptrace]
 #[test]
 fn rekeying() {
     sweep(Job::Rekey, BOTH_PATHS);
 }
 
+#[needs_ptrace]
 #[test]
 fn advancing_a_seed() {
     sweep(Job::EncryptWithSeed, BOTH_PATHS);
 }
 
+#[needs_ptrace]
 #[test]
 fn decrypting_without_an_exclusive_rename() {
     sweep(Job::Decrypt, &[FileSystem::NoExclusiveRename, FileSystem::NoLinksEither]);
 }
 
+#[needs_ptrace]
 #[test]
 fn transfers_on_several_threads() {
-    require_ptrace!();
     let fixture = Fixture::new(THREADED);
     for job in [Job::Encrypt, Job::DecryptOver] {
         let sweep = Sweep::new(&fixture, job, FileSystem::Native);
@@ -239,10 +256,10 @@ fn transfers_on_several_threads() {
     }
 }
 
+#[needs_ptrace]
 #[test]
 fn every_catchable_signal_removes_a_temporary_name() {
     use libc::*;
-    require_ptrace!();
     let fixture = Fixture::new(SMALL);
     let sweep = Sweep::new(&fixture, Job::DecryptOver, FileSystem::NoUnnamedFiles);
     let write = sweep.steps.iter().position(|call| call.kind == Kind::Write).unwrap();

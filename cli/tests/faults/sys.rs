@@ -43,6 +43,12 @@ pub fn limit(command: &mut Command, resource: Resource, value: Option<u64>) {
     before_exec(command, move || Ok(rustix::process::setrlimit(resource, limit)?));
 }
 
+/// The process cannot raise this one.
+pub fn limit_for_good(command: &mut Command, resource: Resource, value: u64) {
+    let limit = Rlimit { current: Some(value), maximum: Some(value) };
+    before_exec(command, move || Ok(rustix::process::setrlimit(resource, limit)?));
+}
+
 /// `terminal` must stay open until the command has started.
 pub fn control_from(command: &mut Command, terminal: BorrowedFd) {
     let terminal = terminal.as_raw_fd();

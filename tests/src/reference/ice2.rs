@@ -1,5 +1,7 @@
 //! LLSIV-PolyVal-ICE2, with the field arithmetic a bit at a time.
 
+use std::iter::successors;
+
 use super::{aes_128, xor, zero_padded_blocks};
 
 fn times_x(element: u128) -> u128 {
@@ -18,13 +20,13 @@ pub fn polyval(key: &[u8], blocks: &[[u8; 16]]) -> [u8; 16] {
     blocks.iter().fold(0, |s, m_i| multiply(s ^ u128::from_le_bytes(*m_i), k_h)).to_le_bytes()
 }
 
-/// Equation 4.
-fn ice2(k: &[u8], n: &[u8], i: usize, m: &[u8]) -> Vec<u8> {
+/// Equation 4, for each i from 0.
+fn ice2(k: &[u8], n: &[u8], m: [u8; 16]) -> impl Iterator<Item = Vec<u8>> + use<> {
     let l = aes_128(k, n);
     let v = aes_128(&xor(k, &1u128.to_le_bytes()), &l);
-    let doubled = |block| (0..i).fold(u128::from_le_bytes(block), |x, _| times_x(x)).to_le_bytes();
-    let (l_i, v_i) = (doubled(l), doubled(v));
-    xor(&v_i, &aes_128(&l_i, &xor(&v_i, m)))
+    let doublings =
+        |first| successors(Some(first), |x| Some(times_x(u128::from_le_bytes(*x)).to_le_bytes()));
+    doublings(l).zip(doublings(v)).map(move |(l_i, v_i)| xor(&v_i, &aes_128(&l_i, &xor(&v_i, &m))))
 }
 
 /// Algorithm 2: the ciphertext, then the tag.
@@ -34,6 +36,7 @@ pub fn seal(key: &[u8], n: &[u8], a: &[u8], m: &[u8]) -> Vec<u8> {
     let lengths = [a, m].map(|part| (8 * part.len() as u64).to_le_bytes());
     blocks.push(lengths.concat().try_into().unwrap());
     let iv = polyval(k_h, &blocks);
-    let t = ice2(k, n, 0, &iv);
-    m.chunks(16).zip(1..).flat_map(|(m_i, i)| xor(m_i, &ice2(k, n, i, &iv))).chain(t).collect()
+    let mut calls = ice2(k, n, iv);
+    let t = calls.next().unwrap();
+    m.chunks(16).zip(calls).flat_map(|(m_i, mask)| xor(m_i, &mask)).chain(t).collect()
 }

@@ -72,29 +72,46 @@ pub fn seal_sct(key: &[u8], n: &[u8], a: &[u8], m: &[u8]) -> Vec<u8> {
     [c, t].concat()
 }
 
-/// ΘCB3 under a key that the 32-byte nonce derives.
-fn pnae(k_p: &[u8], nonce: &[u8], m: &[u8]) -> (Vec<u8>, Vec<u8>) {
-    let s = e(40, k_p, (9, 0, &nonce[..16]), &nonce[16..]);
+/// ΘCB3, with `n` in every tweak. Gives the ciphertext and the tag.
+fn theta_cb3(k: &[u8], n: &[u8], m: &[u8]) -> (Vec<u8>, Vec<u8>) {
     let (mut c, mut checksum) = (Vec::new(), ZERO.to_vec());
     let (whole, rest) = m.as_chunks::<16>();
     for (m_i, i) in whole.iter().zip(1..) {
-        c.extend(e(40, &s, (10, i, ZERO), m_i));
+        c.extend(e(40, k, (10, i, n), m_i));
         checksum = xor(&checksum, m_i);
     }
     if rest.is_empty() {
-        return (c, e(40, &s, (12, whole.len(), ZERO), &checksum));
+        return (c, e(40, k, (12, whole.len(), n), &checksum));
     }
-    c.extend(xor(rest, &e(40, &s, (11, whole.len(), ZERO), ZERO)));
-    (c, e(40, &s, (13, whole.len(), ZERO), &xor(&checksum, &pad(16, rest))))
+    c.extend(xor(rest, &e(40, k, (11, whole.len(), n), ZERO)));
+    (c, e(40, k, (13, whole.len(), n), &xor(&checksum, &pad(16, rest))))
 }
 
-/// LLDFV, algorithm 6.
+/// Algorithm 6, lines 2 to 4: `IV_a` and `IV_e`.
+fn dfv_hashes(k_h: &[u8], a: &[u8], m: &[u8]) -> (Vec<u8>, Vec<u8>) {
+    (xh_part(40, 1, k_h, a), xor_hash(40, k_h, a, m))
+}
+
+/// LLDFV, algorithm 6, with ΘCB3 under a key that its 32-byte nonce derives.
 pub fn seal_dfv(key: &[u8], _no_nonce: &[u8], a: &[u8], m: &[u8]) -> Vec<u8> {
-    let (k_p, k, k_h) = (&key[..16], &key[16..32], &key[32..]);
-    let iv_a = xh_part(40, 1, k_h, a);
-    let iv_m = xh_part(40, 2, k_h, m);
-    let iv_e = xor(&iv_a, &iv_m);
+    let (k_p, k, (iv_a, iv_e)) = (&key[..16], &key[16..32], dfv_hashes(&key[32..], a, m));
     let t = e(40, k, (0, 0, ZERO), &iv_e);
-    let (c, v) = pnae(k_p, &[iv_a, iv_e].concat(), m);
+    let (c, v) = theta_cb3(&e(40, k_p, (9, 0, &iv_a), &iv_e), ZERO, m);
+    [c, t, v].concat()
+}
+
+/// LLDFV with that nonce in ΘCB3's tweakey.
+pub fn seal_dfv_direct(key: &[u8], _no_nonce: &[u8], a: &[u8], m: &[u8]) -> Vec<u8> {
+    let (k_p, k, (iv_a, iv_e)) = (&key[..16], &key[16..32], dfv_hashes(&key[32..], a, m));
+    let t = e(40, k, (0, 0, ZERO), &iv_e);
+    let (c, v) = theta_cb3(&xor(k_p, &iv_a), &iv_e, m);
+    [c, t, v].concat()
+}
+
+/// DFV3.
+pub fn seal_dfv3(key: &[u8], _no_nonce: &[u8], a: &[u8], m: &[u8]) -> Vec<u8> {
+    let (k_p, k, (iv_a, iv_e)) = (&key[..16], &key[16..32], dfv_hashes(&key[32..], a, m));
+    let (u, t) = (e(40, k, (14, 0, ZERO), &iv_a), e(40, k, (15, 0, ZERO), &iv_e));
+    let (c, v) = theta_cb3(&xor(k_p, &u), &t, m);
     [c, t, v].concat()
 }

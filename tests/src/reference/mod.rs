@@ -1,6 +1,8 @@
 //! Slow, plain versions of the schemes, shaped like their papers. They share no code with the product.
 
 pub mod gcm_siv_2015;
+pub mod gf256;
+pub mod hash_keys;
 pub mod ice2;
 pub mod llsiv;
 pub mod psiv;

@@ -54,9 +54,13 @@ pub fn keystream(key: &[u8; 32], nonce: &[u8; 12], tag: &[u8; 16], len: usize) -
     (0..).flat_map(block).take(len).collect()
 }
 
+/// Poly1305's key, not yet clamped.
+pub fn hash_key(key: &[u8; 32]) -> [u8; 32] {
+    core(key, [0x03, 0x0c, 0x30, 0xc0], &[0; 12], &[0; 16])[..32].try_into().unwrap()
+}
+
 /// The ciphertext, then the tag.
 pub fn seal(key: &[u8; 32], nonce: &[u8; 12], associated: &[u8], message: &[u8]) -> Vec<u8> {
-    let hash_key = core(key, [0x03, 0x0c, 0x30, 0xc0], &[0; 12], &[0; 16]);
     let mut encoded = Vec::new();
     for part in [associated, message] {
         encoded.extend(part);
@@ -65,7 +69,7 @@ pub fn seal(key: &[u8; 32], nonce: &[u8; 12], associated: &[u8], message: &[u8])
     for part in [associated, message] {
         encoded.extend((part.len() as u64).to_le_bytes());
     }
-    let hash = poly1305(hash_key[..32].try_into().unwrap(), &encoded);
+    let hash = poly1305(&hash_key(key), &encoded);
     let tag: [u8; 16] = core(key, [0x05, 0x0a, 0x50, 0xa0], nonce, &hash)[..16].try_into().unwrap();
     let masks = keystream(key, nonce, &tag, message.len());
     message.iter().zip(masks).map(|(byte, mask)| byte ^ mask).chain(tag).collect()

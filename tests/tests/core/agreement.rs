@@ -11,18 +11,32 @@ use sivcrypt_tests::{Rng, lengths_to, pattern, random_array, random_bytes, refer
 /// Every length up to four strides of the widest AES loop, then both sides of larger strides.
 fn lengths() -> impl Iterator<Item = usize> {
     lengths_to(2100).chain(
-        [3072, 4096, 8192, 65536]
+        [3072, 4096, 8192, 8704, 16384, 65536]
             .into_iter()
             .flat_map(|len| [len - 17, len - 1, len, len + 1, len + 16]),
     )
 }
 
+/// POLYVAL shares a reduction among 2 strides from 64 on, 4 from 96 and 8 from 160. These leave
+/// every remainder of them, for each width of stride.
+fn lengths_of_many_strides() -> impl Iterator<Item = usize> {
+    let counts = || (64..=66).chain(96..=100).chain(160..=168);
+    [128, 256, 512]
+        .into_iter()
+        .flat_map(move |stride| counts().map(move |count| count * stride + count % 3))
+}
+
+fn aes_lengths() -> impl Iterator<Item = usize> {
+    lengths().chain(lengths_of_many_strides())
+}
+
 fn agrees<C: AeadInOut<NonceSize = U12> + KeySizeUser>(
+    lengths: impl Iterator<Item = usize>,
     ours: fn(&Key<C>, Backend) -> C,
     peer: impl Fn(&Key<C>, &Nonce, Payload) -> Vec<u8>,
 ) {
     let mut rng = Rng::with_seed(1);
-    for len in lengths() {
+    for len in lengths {
         let key = Key::<C>::from_fn(|_| rng.u8(..));
         let nonce = random_array(&mut rng).into();
         let aad_len = if len % 16 == 5 { rng.usize(..1700) } else { len % 37 };
@@ -56,25 +70,29 @@ fn by_crate<P: Aead<NonceSize = U12> + KeyInit>(
 
 #[test]
 fn aes_gcm_siv_with_its_crate() {
-    agrees(Aes128GcmSiv::with_backend, by_crate::<aes_gcm_siv::Aes128GcmSiv>);
-    agrees(Aes256GcmSiv::with_backend, by_crate::<aes_gcm_siv::Aes256GcmSiv>);
+    agrees(aes_lengths(), Aes128GcmSiv::with_backend, by_crate::<aes_gcm_siv::Aes128GcmSiv>);
+    agrees(aes_lengths(), Aes256GcmSiv::with_backend, by_crate::<aes_gcm_siv::Aes256GcmSiv>);
 }
 
 #[test]
 fn aes_gcm_with_its_crate() {
-    agrees(Aes128Gcm::with_backend, by_crate::<aes_gcm::Aes128Gcm>);
-    agrees(Aes192Gcm::with_backend, by_crate::<aes_gcm::AesGcm<aes::Aes192, U12>>);
-    agrees(Aes256Gcm::with_backend, by_crate::<aes_gcm::Aes256Gcm>);
+    agrees(aes_lengths(), Aes128Gcm::with_backend, by_crate::<aes_gcm::Aes128Gcm>);
+    agrees(aes_lengths(), Aes192Gcm::with_backend, by_crate::<aes_gcm::AesGcm<aes::Aes192, U12>>);
+    agrees(aes_lengths(), Aes256Gcm::with_backend, by_crate::<aes_gcm::Aes256Gcm>);
 }
 
 #[test]
 fn chacha20_poly1305_with_its_crate() {
-    agrees(ChaCha20Poly1305::with_backend, by_crate::<chacha20poly1305::ChaCha20Poly1305>);
+    agrees(
+        lengths(),
+        ChaCha20Poly1305::with_backend,
+        by_crate::<chacha20poly1305::ChaCha20Poly1305>,
+    );
 }
 
 #[test]
 fn psiv_with_the_reference() {
-    agrees(ChaCha20Poly1305Psiv::with_backend, |key, nonce, payload| {
+    agrees(lengths(), ChaCha20Poly1305Psiv::with_backend, |key, nonce, payload| {
         reference::psiv::seal(&key.0, &nonce.0, payload.aad, payload.msg)
     });
 }
@@ -156,6 +174,23 @@ fn psiv_counters_carry_in_every_lane() {
 }
 
 #[test]
+fn chacha20_with_its_crate_near_the_edges_of_the_counter() {
+    use chacha20::cipher::{KeyIvInit, StreamCipher, StreamCipherSeek};
+    let (key, nonce) = (random_array(&mut Rng::with_seed(8)), [6; 12]);
+    for counter in (0..=36).flat_map(|ahead| [ahead, (1 << 31) - ahead, u32::MAX - 36 - ahead]) {
+        let mut expected = pattern(35 * 64 + 1);
+        let mut peer = chacha20::ChaCha20::new(&key.into(), &nonce.into());
+        peer.seek(64 * u64::from(counter));
+        peer.apply_keystream(&mut expected);
+        for backend in Backend::available() {
+            let mut data = pattern(expected.len());
+            hazmat::chacha20(backend, &key, &nonce, counter, &mut data).unwrap();
+            assert!(data == expected, "from {counter:#x} on {backend:?}");
+        }
+    }
+}
+
+#[test]
 fn the_chacha20_counter_ends_instead_of_wrapping() {
     let run =
         |len| hazmat::chacha20(Backend::detect(), &[0; 32], &[0; 12], u32::MAX, &mut vec![0; len]);
@@ -169,12 +204,15 @@ fn poly1305_with_the_largest_limbs() {
     let small =
         |r| std::array::from_fn(|index| if index == 0 { r } else { 0xff * u8::from(index >= 16) });
     for key in [[0xff; 32], small(0), small(1), small(2), random_array(&mut rng)] {
-        for len in (0..1800).step_by(16).chain([4096, 65536 + 15]) {
+        for len in (0..1800).step_by(16).chain([3056, 3072, 3328, 16368, 16384, 16896, 65536 + 15])
+        {
             let mut near_modulus = vec![0xff; len];
             near_modulus.iter_mut().take(1).for_each(|byte| *byte = rng.u8(0xf0..));
             let extremes = (0..len).map(|_| [0, 0xff, 0xff, 0xff, 0xfc][rng.usize(..5)]).collect();
             for message in [vec![0xff; len], vec![0; len], near_modulus, extremes] {
                 let expected = reference::psiv::poly1305(&key, &message);
+                let peer = poly1305::Poly1305::new(&key.into()).compute_unpadded(&message);
+                assert_eq!(expected, peer.0);
                 for backend in Backend::available() {
                     assert_eq!(
                         hazmat::poly1305(backend, &key, &message),

@@ -25,7 +25,7 @@ fn fenced() -> &'static mut [u8] {
 
 fn at_both_ends(mut check: impl FnMut(&mut [u8], &[u8])) {
     let (first, second) = (fenced(), fenced());
-    for len in sivcrypt_tests::lengths_to(2200).chain([SPAN - 1, SPAN]) {
+    for len in sivcrypt_tests::lengths_to(2200).chain([3072, 8191, 8192, 16384, SPAN - 1, SPAN]) {
         for start in [0, SPAN - len] {
             let data = &mut first[start..][..len];
             data.fill(0x5a);
@@ -43,17 +43,21 @@ fn messages_stay_inside(cipher: impl AeadInOut) {
     });
 }
 
+fn segments_stay_inside(cipher: impl ChainCipher) {
+    let (mut segment, mut next) = (Segment::default(), Segment::default());
+    at_both_ends(|data, other| {
+        cipher.hash(&mut segment, &[0; 12], data);
+        let tag = cipher.link(&mut segment, &[0; 16]);
+        cipher.finish_and_hash(&mut segment, data, &mut next, &[1; 12], other);
+        cipher.open(&[0; 12], &[0; 16], data, &tag).unwrap();
+    });
+}
+
 #[test]
 fn no_kernel_touches_a_byte_outside_its_buffers() {
     for backend in Backend::available() {
         for_each_cipher!(backend, messages_stay_inside);
-        let cipher = Aes256GcmSiv::with_backend(&[1; 32].into(), backend);
-        let (mut segment, mut next) = (Segment::default(), Segment::default());
-        at_both_ends(|data, other| {
-            cipher.hash(&mut segment, &[0; 12], data);
-            let tag = cipher.link(&mut segment, &[0; 16]);
-            cipher.finish_and_hash(&mut segment, data, &mut next, &[1; 12], other);
-            cipher.open(&[0; 12], &[0; 16], data, &tag).unwrap();
-        });
+        segments_stay_inside(Aes256GcmSiv::with_backend(&[1; 32].into(), backend));
+        segments_stay_inside(ChaCha20Poly1305Psiv::with_backend(&[1; 32].into(), backend));
     }
 }

@@ -3,6 +3,7 @@
 use sivcrypt_core::aead::{Aead, Payload};
 use sivcrypt_core::hazmat::{self, Convention, PolynomialHash};
 use sivcrypt_core::*;
+use sivcrypt_tests::needs_vectors;
 use sivcrypt_tests::vectors::{self, Vector};
 
 fn on_every_backend(vectors: Vec<Vector>, check: impl Fn(Backend, &Vector)) {
@@ -27,6 +28,7 @@ fn check_aead(cipher: impl Aead, vector: &Vector) {
     );
 }
 
+#[needs_vectors]
 #[test]
 fn aes_gcm_siv() {
     for file in ["aes-gcm-siv", "aes-gcm-siv-wrap"] {
@@ -41,6 +43,7 @@ fn aes_gcm_siv() {
     }
 }
 
+#[needs_vectors]
 #[test]
 fn aes_gcm() {
     fn check<K: GcmKeySize>(cipher: AesGcm<K>, vector: &Vector) {
@@ -58,6 +61,7 @@ fn aes_gcm() {
     });
 }
 
+#[needs_vectors]
 #[test]
 fn polyval_and_ghash() {
     for (list, convention) in [("vectors", Convention::GcmSiv), ("ghash", Convention::Gcm)] {
@@ -68,6 +72,7 @@ fn polyval_and_ghash() {
     }
 }
 
+#[needs_vectors]
 #[test]
 fn chacha20() {
     on_every_backend(vectors::load("chacha20"), |backend, vector| {
@@ -78,6 +83,7 @@ fn chacha20() {
     });
 }
 
+#[needs_vectors]
 #[test]
 fn poly1305() {
     on_every_backend(vectors::load("poly1305"), |backend, vector| {
@@ -88,6 +94,7 @@ fn poly1305() {
     });
 }
 
+#[needs_vectors]
 #[test]
 fn chacha20_poly1305() {
     on_every_backend(vectors::load("chacha20-poly1305"), |backend, vector| {
@@ -95,6 +102,7 @@ fn chacha20_poly1305() {
     });
 }
 
+#[needs_vectors]
 #[test]
 fn psiv() {
     on_every_backend(vectors::load("chacha20-poly1305-psiv"), |backend, vector| {
@@ -105,6 +113,7 @@ fn psiv() {
     });
 }
 
+#[needs_vectors]
 #[test]
 fn psiv_counter_carries() {
     on_every_backend(vectors::load("chacha20-poly1305-psiv-keystream"), |backend, vector| {

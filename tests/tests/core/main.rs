@@ -3,11 +3,13 @@
 mod agreement;
 mod chain;
 mod gcm;
+mod gf256;
 #[cfg(unix)]
 #[allow(unsafe_code)]
 mod guard_pages;
 mod known_answers;
 mod misuse;
+mod stitched;
 #[allow(unsafe_code)]
 mod wiping;
 

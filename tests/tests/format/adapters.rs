@@ -69,6 +69,39 @@ fn a_failed_writer_stays_failed() {
     assert!(matches!(writer.finish(), Err(Error::Write(_))));
 }
 
+/// Its first flush is interrupted.
+struct Interrupting(Vec<u8>, bool);
+
+impl Write for Interrupting {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        if std::mem::take(&mut self.1) { Err(ErrorKind::Interrupted.into()) } else { Ok(()) }
+    }
+}
+
+#[test]
+fn an_interrupted_flush_is_tried_again() {
+    let encryptor = dead().key(key(1)).build().unwrap();
+    let mut writer = encryptor.writer(Interrupting(Vec::new(), true)).unwrap();
+    writer.flush().unwrap();
+    writer.write_all(b"text").unwrap();
+    assert_eq!(open(&decryptor(), &writer.finish().unwrap().0).unwrap(), b"text");
+    encryptor.encrypt(Input::stream(&b""[..]), Interrupting(Vec::new(), true)).unwrap();
+}
+
+#[test]
+fn an_error_gives_its_class_and_its_cause() {
+    let encryptor = dead().key(key(1)).build().unwrap();
+    let error = encryptor.encrypt(Input::stream(&b""[..]), Hiccup(Vec::new(), 1)).unwrap_err();
+    let cause = std::error::Error::source(&error).unwrap().to_string();
+    assert_eq!(cause, std::io::Error::from(ErrorKind::WouldBlock).to_string());
+    assert_eq!(error.kind(), sivcrypt_format::ErrorKind::Io);
+    assert_eq!(open(&decryptor(), b"").unwrap_err().kind(), sivcrypt_format::ErrorKind::Damaged);
+}
+
 #[test]
 fn a_failed_reader_stays_failed() {
     let mut file = seal(dead().key(key(1)), &pattern(SEGMENT + 10));

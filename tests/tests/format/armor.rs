@@ -107,10 +107,9 @@ fn endless_text_is_refused() {
 
 #[test]
 fn salvage_gets_past_a_bad_character_and_a_missing_end() {
-    let mut text = armored(4 * SEGMENT).into_bytes();
+    let mut text = armored(3 * SEGMENT + 2000).into_bytes();
     text.truncate(text.len() - 1000);
-    let position = (100_000..).find(|&position| text[position] > b'A').unwrap();
-    text[position] = b'*';
+    text[100_000..100_010].fill(b'*');
     let mut output = Vec::new();
     let findings = unlock(Input::stream(&text[..])).salvage(&mut output).unwrap();
     assert_eq!(findings.lost(), [65536..2 * 65536, 3 * 65536..findings.bytes()]);

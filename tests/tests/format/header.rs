@@ -58,7 +58,7 @@ fn slots_that_break_the_rules_are_damage() {
 #[test]
 fn other_versions_suites_and_flags_need_a_newer_reader() {
     assert!(matches!(open(&decryptor(), b"\x89SIV\r\n\x1a\n\x02"), Err(Error::NewerVersion(2))));
-    for params in [[1, 0, 0], [1, 3, 0], [1, 1, 2], [1, 1, 0x81]] {
+    for params in [[1, 0, 0], [1, 3, 0], [1, 1, 0x10], [1, 1, 0x81]] {
         assert!(matches!(
             open(&decryptor(), &file(&params, &[good_slot()])),
             Err(Error::NewerFeature)

@@ -2,14 +2,20 @@
 
 mod adapters;
 mod armor;
+mod armor_damage;
 mod credentials;
 mod dead_noise;
 mod derivation;
+mod frames;
+mod frames_damage;
 mod header;
+mod logs;
 mod model;
 mod pipeline;
 mod ranges;
 mod rekey;
+mod salvage;
+mod signatures;
 mod stored_files;
 mod tampering;
 mod unreliable;

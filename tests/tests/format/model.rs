@@ -33,6 +33,10 @@ pub fn encrypt(key: &[u8; 32], nonce: &[u8], aad: &[u8], msg: &[u8]) -> Vec<u8> 
         .unwrap()
 }
 
+pub fn decrypt(key: &[u8; 32], nonce: &[u8], aad: &[u8], msg: &[u8]) -> Vec<u8> {
+    Aes256GcmSiv::new(key.into()).decrypt(nonce.try_into().unwrap(), Payload { msg, aad }).unwrap()
+}
+
 pub fn key_slot(key: &[u8], nonce: &[u8], file_key: &[u8]) -> (u8, Vec<u8>) {
     (1, [&nonce[..12], &encrypt(&derive(key, "key slot", b""), nonce, PARAMS, file_key)].concat())
 }
@@ -63,6 +67,38 @@ pub fn payload(file_key: &[u8], plaintext: &[u8]) -> Vec<u8> {
         stored.extend(segment(file_key, index, &stored[stored.len() - 16..], data));
     }
     stored.split_off(16)
+}
+
+/// Like [`PARAMS`], with the flag for frames.
+const FRAMED: &[u8] = &[1, 1, 2];
+
+/// A container with one key slot, whose segments hold exactly these bytes in place of frames.
+pub fn with_frames(key: &[u8], stored: &[u8]) -> Vec<u8> {
+    let (file_key, nonce) = ([9; 32], [0; 12]);
+    let wrap = encrypt(&derive(key, "key slot", b""), &nonce, FRAMED, &file_key);
+    let mut file = header(FRAMED, &[(1, [&nonce, &wrap[..]].concat())], &file_key);
+    let (payload_key, mut tag) = (derive(&file_key, "payload", FRAMED), vec![0; 16]);
+    for (index, start) in (0u128..).zip((0..=stored.len()).step_by(65536)) {
+        let data = &stored[start..stored.len().min(start + 65536)];
+        file.extend(encrypt(&payload_key, &index.to_le_bytes(), &tag, data));
+        tag = file[file.len() - 16..].to_vec();
+    }
+    file
+}
+
+/// What the segments of such a container hold.
+pub fn frames_in(key: &[u8], file: &[u8]) -> Vec<u8> {
+    let decrypt = |key: [u8; 32], nonce: &[u8], aad: &[u8], msg: &[u8]| {
+        let cipher = Aes256GcmSiv::new(&key.into());
+        cipher.decrypt(nonce[..12].try_into().unwrap(), Payload { msg, aad }).unwrap()
+    };
+    let file_key = decrypt(derive(key, "key slot", b""), &file[15..], FRAMED, &file[27..75]);
+    let (key, mut stored, mut tag) = (derive(&file_key, "payload", FRAMED), vec![], &[0; 16][..]);
+    for (index, sealed) in (0u128..).zip(file[111..].chunks(65552)) {
+        stored.extend(decrypt(key, &index.to_le_bytes(), tag, sealed));
+        tag = &sealed[sealed.len() - 16..];
+    }
+    stored
 }
 
 pub fn repair_checksum(header: &mut [u8]) {

@@ -86,6 +86,24 @@ fn thousands_of_runs_with_random_threads_delays_and_errors() {
     }
 }
 
+#[test]
+fn jobs_of_a_rayon_pool_share_a_passphrase() {
+    without_hanging(|| {
+        let locks = |noise| {
+            let cost = KdfCost::new(512, 1, 8).unwrap();
+            dead().fixed_noise([noise]).kdf_cost(cost).passphrase(crate::passphrase("x"))
+        };
+        let count = if sivcrypt_tests::is_emulated() { 4 } else { 64 };
+        let files: Vec<_> = (0..count).map(|noise| seal(locks(noise), b"text")).collect();
+        let shared = Decryptor::new().passphrase(crate::passphrase("x"));
+        rayon::ThreadPoolBuilder::new().num_threads(4).build().unwrap().scope(|scope| {
+            for file in &files {
+                scope.spawn(|_| assert_eq!(open(&shared, file).unwrap(), b"text"));
+            }
+        });
+    });
+}
+
 /// An output that calls back with its length before each write.
 struct Watched<F>(usize, F);
 

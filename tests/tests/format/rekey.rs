@@ -36,6 +36,30 @@ fn armor_stays_armor() {
 }
 
 #[test]
+fn armor_keeps_the_text_around_it() {
+    let block = |locks: EncryptorBuilder| {
+        let mut block = Vec::new();
+        let old = seal(dead().key(key(1)).armor(true), &pattern(500));
+        decryptor()
+            .rekey(Input::stream(&old[..]), &locks.build().unwrap(), OldSlots::Replace, &mut block)
+            .unwrap();
+        String::from_utf8(block).unwrap()
+    };
+    let dressings: [fn(&str) -> Vec<u8>; 4] = [
+        |block| format!("notes\n{block}more\n").into(),
+        |block| format!("Zoë: |\r\n  {}next: 1", block.replace('\n', "\r\n  ")).into(),
+        |block| block.replace('\n', "").into(),
+        |block| format!("\u{feff}€ {block}€").encode_utf16().flat_map(u16::to_be_bytes).collect(),
+    ];
+    let (old, new) = (block(dead().key(key(1))), block(dead().key(key(2))));
+    for dress in dressings {
+        for input in both_inputs(&dress(&old)) {
+            assert!(rekey(input, dead().key(key(2)), OldSlots::Replace).unwrap() == dress(&new));
+        }
+    }
+}
+
+#[test]
 fn adding_keeps_to_the_limits() {
     let file = seal(dead().key(key(1)).passphrase(passphrase("old")), b"");
     let add = |locks| rekey(Input::stream(&file[..]), locks, OldSlots::Keep);

@@ -4,15 +4,16 @@ use std::fs;
 use std::path::Path;
 
 use sivcrypt_format::*;
-use sivcrypt_tests::{pattern, vectors};
+use sivcrypt_tests::{needs_vectors, pattern, vectors};
 
 use crate::{SUITES, open, passphrase, seal};
 
+#[needs_vectors]
 #[test]
 fn every_credential_opens_its_known_container() {
     for vector in vectors::list("container/index", "files") {
         let name = vector.text("file");
-        let file = fs::read(vectors::path(&format!("container/{name}")).unwrap()).unwrap();
+        let file = fs::read(vectors::path(&format!("container/{name}"))).unwrap();
         let (plaintext, context) =
             (pattern(vector.number("length") as usize), vector.text("context"));
         let keys: Vec<_> =
@@ -91,4 +92,26 @@ fn every_fixture_opens() {
         Seed::parse(&read("seed.txt")).unwrap().expose_text().as_bytes(),
         read("seed.txt").trim_ascii()
     );
+}
+
+#[test]
+fn the_signed_files_and_the_logs_among_the_fixtures_open() {
+    let read = |name: &str| {
+        fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures").join(name)).unwrap()
+    };
+    let key = Key::parse(&read("v1/key.txt")).unwrap();
+    let signing_key = SigningKey::parse(&read("signed/signing-key.txt"), None).unwrap();
+    let anyone = || Decryptor::new().key(key.clone());
+    for name in ["signed/deterministic-1000.siv", "signed/log-1000.siv"] {
+        assert!(
+            open(&anyone().signer(signing_key.signer()), &read(name)).unwrap() == pattern(1000)
+        );
+    }
+    let builder = Encryptor::builder().key(key.clone()).deterministic(true).sign(signing_key);
+    assert!(seal(builder, &pattern(1000)) == read("signed/deterministic-1000.siv"));
+
+    assert!(open(&anyone(), &read("logs/two-runs.siv")).unwrap() == pattern(70_100));
+    let mut output = Vec::new();
+    let torn = anyone().decrypt(Input::stream(&read("logs/torn.siv")[..]), &mut output);
+    assert!(matches!(torn, Err(Error::IncompleteLog { .. })) && output == pattern(1100));
 }

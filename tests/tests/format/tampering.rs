@@ -34,8 +34,9 @@ fn every_flipped_bit_is_refused() {
             let mut changed = file.clone();
             changed[bit / 8] ^= 1 << (bit % 8);
             match (bit / 8, refusal(&changed, b"")) {
-                (..8, Error::DamagedHeader | Error::NotSivcrypt(_))
-                | (8, Error::NewerVersion(_)) => {}
+                (..8, Error::DamagedHeader | Error::NotSivcrypt(_)) => {}
+                (8, Error::NewerVersion(2..)) => {}
+                (8, Error::DamagedHeader) if matches!(changed[8], 0 | 0x81) => {}
                 (9..HEADER, Error::DamagedHeader | Error::TruncatedHeader)
                 | (HEADER.., Error::BadEnd { .. }) => {}
                 (byte, error) => panic!("byte {byte}: {error:?}"),

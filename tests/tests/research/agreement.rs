@@ -4,14 +4,15 @@ use sivcrypt_core::Aes128Gcm;
 use sivcrypt_research::aead::{Aead, Payload};
 use sivcrypt_research::{Backend, KeyInit, Skinny, XorHash};
 use sivcrypt_tests::reference::{gcm_siv_2015, ice2, llsiv};
-use sivcrypt_tests::{Rng, pattern, random_bytes, vectors};
+use sivcrypt_tests::{Rng, needs_vectors, pattern, random_array, random_bytes, vectors};
 
 use crate::scheme::{ROUNDS, Scheme, test_each_scheme};
 
 /// Lengths of associated data and message: both sides of every block, chunk and batch, and enough
 /// to carry the hash's counter into a second byte.
 fn lengths() -> Vec<(usize, usize)> {
-    let strides = [16, 32, 48, 64, 112, 128, 240, 256, 496, 512, 992, 1008, 1024, 2032, 2048];
+    let strides =
+        [16, 32, 48, 64, 112, 128, 240, 256, 464, 480, 496, 512, 992, 1008, 1024, 2032, 2048];
     let mut edges = vec![0, 1, 8300];
     edges.extend(strides.iter().flat_map(|stride| [stride - 1, *stride, stride + 1]));
     edges.iter().flat_map(|&len| [(len % 3 * 16, len), (len, len % 37)]).collect()
@@ -68,10 +69,24 @@ fn the_reference_ghash_is_that_of_gcm() {
     assert_eq!(mask(&pattern(21), &pattern(70)), mask(&[], &[]));
 }
 
+#[needs_vectors]
 #[test]
 fn the_reference_polyval_is_that_of_rfc_8452() {
     for vector in vectors::load("polyval") {
         let hash = ice2::polyval(&vector.bytes("key"), vector.bytes("message").as_chunks().0);
         assert_eq!(hash, vector.array("hash"), "{vector:?}");
+    }
+}
+
+#[test]
+fn the_reference_polyval_is_that_of_the_polyval_crate() {
+    use polyval::universal_hash::UniversalHash;
+
+    let rng = &mut Rng::with_seed(5);
+    for blocks in 0..20 {
+        let (key, message) = (random_array::<16>(rng), random_bytes(rng, 16 * blocks));
+        let mut peer = polyval::Polyval::new(&key.into());
+        peer.update_padded(&message);
+        assert_eq!(ice2::polyval(&key, message.as_chunks().0), peer.finalize().0);
     }
 }

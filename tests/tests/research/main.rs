@@ -2,7 +2,9 @@
 
 mod agreement;
 mod frozen;
+mod hardware;
 mod misuse;
+mod psiv_prefix;
 mod scheme;
 mod skinny;
 #[allow(unsafe_code)]

@@ -1,8 +1,11 @@
 //! Forgeries, repeated nonces, and inputs that are too long.
 
+use sivcrypt_core::{ChaCha20Poly1305Psiv, KeyInit};
 use sivcrypt_research::aead::inout::InOutBuf;
+use sivcrypt_research::aead::{Aead, Payload};
 use sivcrypt_research::{AeadInOut, Backend, Error, Pllsiv};
 use sivcrypt_tests::pattern;
+use sivcrypt_tests::reference::psiv;
 
 use crate::scheme::{Scheme, test_each_scheme};
 
@@ -61,9 +64,10 @@ test_each_scheme!(hides_near_messages_under_one_nonce);
 #[test]
 fn pllsiv_stops_at_its_length_limit() {
     let (cipher, nonce) = (cipher::<Pllsiv>(), [1; 16]);
-    let (longest, too_long) = (pattern(1 << 16), pattern((1 << 16) + 1));
-    let sealed = cipher.seal(&nonce, &longest, &longest).unwrap();
-    assert_eq!(cipher.open(&nonce, &longest, &sealed).as_ref(), Ok(&longest));
+    let (longest, too_long) = (pattern(16 << 16), pattern((16 << 16) + 1));
+    // A frozen vector has the longest message.
+    let sealed = cipher.seal(&nonce, &longest, &[1]).unwrap();
+    assert_eq!(cipher.open(&nonce, &longest, &sealed), Ok(vec![1]));
 
     for (aad, message) in [(&too_long[..], &[1][..]), (&[], &too_long)] {
         assert_eq!(cipher.seal(&nonce, aad, message), Err(Error));
@@ -74,4 +78,17 @@ fn pllsiv_stops_at_its_length_limit() {
         assert_eq!(result, Err(Error));
         assert!(data.iter().all(|byte| *byte == 0));
     }
+}
+
+/// The limit of PSIV's commitment, which its documentation states. Poly1305 weighs a block r times
+/// as much as the next, and whoever has the key has r.
+#[test]
+fn psiv_does_not_commit_to_its_associated_data() {
+    let (key, nonce) = ([7; 32], [1; 12].into());
+    let r = u128::from_le_bytes(*psiv::hash_key(&key).first_chunk().unwrap())
+        & 0x0fff_fffc_0fff_fffc_0fff_fffc_0fff_ffff;
+    let [one, other] = [[0, r], [1, 0]].map(|blocks| blocks.map(u128::to_le_bytes).concat());
+    let cipher = ChaCha20Poly1305Psiv::new(&key.into());
+    let sealed = cipher.encrypt(&nonce, Payload { msg: b"message", aad: &one }).unwrap();
+    assert_eq!(cipher.decrypt(&nonce, Payload { msg: &sealed, aad: &other }).unwrap(), b"message");
 }

@@ -52,6 +52,8 @@ scheme!(Llsiv, "llsiv", llsiv::seal);
 scheme!(Pllsiv, "pllsiv", llsiv::seal_pruned);
 scheme!(LlsivPolyvalIce2, "llsiv-polyval-ice2", ice2::seal);
 scheme!(Lldfv, "lldfv", llsiv::seal_dfv);
+scheme!(LldfvDirect, "lldfv-direct", llsiv::seal_dfv_direct);
+scheme!(Dfv3, "dfv3", llsiv::seal_dfv3);
 scheme!(Sct2k, "sct-2k", llsiv::seal_sct);
 
 /// Makes a test for each scheme from a generic function, in a module of the same name.
@@ -59,7 +61,8 @@ macro_rules! test_each_scheme {
     ($check:ident) => {
         $crate::scheme::test_each_scheme!($check:
             gcm_siv_1key GcmSiv1Key, gcm_siv_2key GcmSiv2Key, gcm_siv_3key GcmSiv3Key, llsiv Llsiv,
-            pllsiv Pllsiv, llsiv_polyval_ice2 LlsivPolyvalIce2, lldfv Lldfv, sct_2k Sct2k);
+            pllsiv Pllsiv, llsiv_polyval_ice2 LlsivPolyvalIce2, lldfv Lldfv,
+            lldfv_direct LldfvDirect, dfv3 Dfv3, sct_2k Sct2k);
     };
     ($check:ident: $($test:ident $type:ident),*) => {
         mod $check {

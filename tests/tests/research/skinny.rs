@@ -1,7 +1,7 @@
 //! SKINNY-128-384 against its designers' answers, and against the reference.
 
 use sivcrypt_research::{Backend, Rounds, Skinny};
-use sivcrypt_tests::{Rng, random_array, reference, vectors};
+use sivcrypt_tests::{Rng, needs_vectors, random_array, reference, vectors};
 
 use crate::scheme::ROUNDS;
 
@@ -15,6 +15,7 @@ fn check(rounds: Rounds, tweakeys: &[[u8; 48]], plaintexts: &[[u8; 16]], ciphert
     }
 }
 
+#[needs_vectors]
 #[test]
 fn known_answers() {
     for vector in vectors::load("skinny-128-384") {
@@ -25,6 +26,18 @@ fn known_answers() {
         assert_eq!(reference::skinny::encrypt(count, &tweakey, plaintext), ciphertext);
         check(rounds, &[tweakey], &[plaintext], &[ciphertext]);
     }
+}
+
+/// From the appendix of the paper that defines SKINNY, so that a plain clone has an outside answer.
+#[test]
+fn the_designers_example() {
+    let tweakey = "df889548cfc7ea52d296339301797449ab588a34a47f1ab2dfe9c8293fbea9a5\
+                   ab1afac2611012cd8cef952618c3ebe8";
+    let tweakey = hex::decode(tweakey).unwrap().try_into().unwrap();
+    let plaintext = 0xa3994b66ad85a3459f44e92b08f550cb_u128.to_be_bytes();
+    let ciphertext = 0x94ecf589e2017c601b38c6346a10dcfa_u128.to_be_bytes();
+    assert_eq!(reference::skinny::encrypt(56, &tweakey, plaintext), ciphertext);
+    check(Rounds::R56, &[tweakey], &[plaintext], &[ciphertext]);
 }
 
 #[test]

@@ -26,4 +26,5 @@ fn wipes_its_key_on_drop<S: Scheme>() {
 // One-key GCM-SIV keeps only the keys that it derives, in the fields of the two-key version.
 test_each_scheme!(wipes_its_key_on_drop:
     gcm_siv_2key GcmSiv2Key, gcm_siv_3key GcmSiv3Key, llsiv Llsiv, pllsiv Pllsiv,
-    llsiv_polyval_ice2 LlsivPolyvalIce2, lldfv Lldfv, sct_2k Sct2k);
+    llsiv_polyval_ice2 LlsivPolyvalIce2, lldfv Lldfv, lldfv_direct LldfvDirect, dfv3 Dfv3,
+    sct_2k Sct2k);

@@ -8,7 +8,7 @@ use sivcrypt_core::aead::{Nonce, Tag};
 use sivcrypt_core::chain::{ChainCipher, Segment};
 use sivcrypt_core::{AeadInOut, Error};
 
-pub const SEGMENT: usize = 65536;
+pub const SEGMENT: usize = sivcrypt_format::SEGMENT_SIZE;
 
 /// As much as a segment of a container has.
 const ASSOCIATED_DATA: [u8; 16] = [0; 16];

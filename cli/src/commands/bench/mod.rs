@@ -10,10 +10,17 @@ use sivcrypt_core::{
     Aes128Gcm, Aes128GcmSiv, Aes256Gcm, Aes256GcmSiv, Backend, ChaCha20Poly1305,
     ChaCha20Poly1305Psiv, Key,
 };
+use sivcrypt_fs::FileWriter;
+#[cfg(feature = "research")]
 use sivcrypt_research::{
-    GcmSiv1Key, GcmSiv2Key, GcmSiv3Key, Lldfv, Llsiv, LlsivPolyvalIce2, Pllsiv, Sct2k,
+    Dfv3, GcmSiv1Key, GcmSiv2Key, GcmSiv3Key, Lldfv, LldfvDirect, Llsiv, LlsivPolyvalIce2, Pllsiv,
+    Sct2k,
 };
 
+use crate::args::bench::BenchArgs;
+use crate::failure::{Failure, OrCannot};
+use crate::settings::Settings;
+use crate::stdio;
 use measure::{SEGMENT, Speed};
 use report::Report;
 
@@ -21,28 +28,6 @@ const AES_SUITE: &str = "aes-256-gcm-siv";
 const CHACHA_SUITE: &str = "chacha20-poly1305-psiv";
 
 const SIZES: [usize; 5] = [16, 64, 1024, 8192, SEGMENT];
-
-const EXAMPLES: &str = "\
-Examples:
-  sivcrypt bench
-  sivcrypt bench --all --quick --json
-  SIVCRYPT_BACKEND=portable sivcrypt bench";
-
-#[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
-pub struct Args {
-    /// Measure every scheme at five message sizes, and its Internet Performance Index
-    #[arg(long)]
-    pub all: bool,
-
-    /// Take shorter, noisier measurements
-    #[arg(long)]
-    pub quick: bool,
-
-    /// Print the results as JSON
-    #[arg(long)]
-    pub json: bool,
-}
 
 /// Measures single messages of a size, for about a span of time.
 type Scheme = fn(Backend, usize, Duration) -> io::Result<Speed>;
@@ -59,24 +44,41 @@ macro_rules! scheme {
     };
 }
 
-const SCHEMES: [(&str, Scheme); 14] = [
+const SCHEMES: &[(&str, Scheme)] = &[
     ("aes-128-gcm-siv", scheme!(Aes128GcmSiv)),
     (AES_SUITE, scheme!(Aes256GcmSiv)),
     (CHACHA_SUITE, scheme!(ChaCha20Poly1305Psiv)),
     ("aes-128-gcm", scheme!(Aes128Gcm)),
     ("aes-256-gcm", scheme!(Aes256Gcm)),
     ("chacha20-poly1305", scheme!(ChaCha20Poly1305)),
+    #[cfg(feature = "research")]
     ("gcm-siv-1key", scheme!(GcmSiv1Key)),
+    #[cfg(feature = "research")]
     ("gcm-siv-2key", scheme!(GcmSiv2Key)),
+    #[cfg(feature = "research")]
     ("gcm-siv-3key", scheme!(GcmSiv3Key)),
+    #[cfg(feature = "research")]
     ("llsiv", scheme!(Llsiv)),
+    #[cfg(feature = "research")]
     ("pllsiv", scheme!(Pllsiv)),
+    #[cfg(feature = "research")]
     ("llsiv-polyval-ice2", scheme!(LlsivPolyvalIce2)),
+    #[cfg(feature = "research")]
     ("lldfv", scheme!(Lldfv)),
+    #[cfg(feature = "research")]
+    ("lldfv-direct", scheme!(LldfvDirect)),
+    #[cfg(feature = "research")]
+    ("dfv3", scheme!(Dfv3)),
+    #[cfg(feature = "research")]
     ("sct-2k", scheme!(Sct2k)),
 ];
 
-pub fn run(args: &Args, backend: Backend, out: &mut dyn Write) -> io::Result<()> {
+pub fn run(args: &BenchArgs, settings: &Settings) -> Result<(), Failure> {
+    let mut out = FileWriter::new(stdio::stdout()?);
+    measure_and_print(args, settings.backend, &mut out).or_cannot("write", stdio::STDOUT)
+}
+
+fn measure_and_print(args: &BenchArgs, backend: Backend, out: &mut dyn Write) -> io::Result<()> {
     let auto = if backend.has_aes_hardware() { AES_SUITE } else { CHACHA_SUITE };
     let mut report = Report::new(backend, auto, if args.json { None } else { Some(&mut *out) });
     if args.all {
@@ -106,7 +108,7 @@ fn suites(report: &mut Report<'_>, backend: Backend, span: Duration) -> io::Resu
 
 fn every_scheme(report: &mut Report<'_>, backend: Backend, span: Duration) -> io::Result<()> {
     report.schemes_heading(&SIZES)?;
-    for (name, scheme) in SCHEMES {
+    for (name, scheme) in SCHEMES.iter().copied() {
         let at = |len| scheme(backend, len, span);
         let speeds: io::Result<Vec<_>> = SIZES.iter().map(|&len| Ok((len, at(len)?))).collect();
         report.scheme(name, &speeds?, measure::internet_index(at)?)?;

@@ -37,6 +37,11 @@ impl<'a> Call<'a> {
         self
     }
 
+    /// Adds each word of `line`.
+    pub fn args(self, line: &str) -> Self {
+        line.split_whitespace().fold(self, Self::arg)
+    }
+
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.shown = format!("{name}={:?} {}", value.as_ref(), self.shown);
         self.command.env(name, value);

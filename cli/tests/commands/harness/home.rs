@@ -41,15 +41,21 @@ impl Home {
         home
     }
 
-    /// A program without a controlling terminal, so that it cannot prompt.
+    /// A program without a controlling terminal, so that it cannot prompt. On Linux, modes bind it
+    /// even if it runs as root.
     pub fn detached(&self, program: impl AsRef<OsStr>) -> Command {
         #[allow(unused_mut)]
         let mut command = self.command(program);
         #[cfg(unix)]
         #[allow(unsafe_code)]
-        // SAFETY: `setsid` is one system call, which is safe between fork and exec.
+        // SAFETY: these are system calls, which are safe between fork and exec.
         unsafe {
             std::os::unix::process::CommandExt::pre_exec(&mut command, || {
+                // `CAP_DAC_OVERRIDE` and `CAP_DAC_READ_SEARCH`. Other users have neither.
+                #[cfg(target_os = "linux")]
+                for capability in [1, 2] {
+                    libc::prctl(libc::PR_CAPBSET_DROP, capability as libc::c_ulong);
+                }
                 Ok(rustix::process::setsid().map(drop)?)
             });
         }

@@ -15,3 +15,8 @@ pub use text::{as_people_save, utf16be, utf16le};
 pub const FAST: &str = "--kdf-memory 64K --kdf-passes 1";
 
 pub const CIPHERS: [&str; 2] = ["aes-256-gcm-siv", "chacha20-poly1305-psiv"];
+
+/// A file in the project's `fixtures`.
+pub fn fixture(name: &str) -> String {
+    format!("{}/../fixtures/{name}", env!("CARGO_MANIFEST_DIR"))
+}

@@ -75,7 +75,7 @@ fn errors_have_colour_unless_no_color_is_set() {
     let mut command = fixture.sivcrypt("decrypt -k key missing.siv");
     assert!(
         screen_after(fixture.sivcrypt("decrypt -k key missing.siv"), 1)
-            .starts_with("\x1b[1;31merror:")
+            .starts_with("\x1b[1m\x1b[31merror:")
     );
     command.env("NO_COLOR", "1");
     let screen = screen_after(command, 1);

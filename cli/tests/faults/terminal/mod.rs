@@ -2,6 +2,7 @@
 
 mod display;
 mod prompts;
+mod questions;
 
 use std::fs::File;
 use std::io::{Read, Write};

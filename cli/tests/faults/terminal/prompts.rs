@@ -8,20 +8,20 @@ use rustix::termios::{OptionalActions, tcgetattr, tcsetattr};
 use super::Terminal;
 use crate::fixture::Fixture;
 
-const WORDS: &str = "correct hörse";
-const ASK: &str = "Passphrase: ";
-const ASK_NEW: &str = "New passphrase: ";
-const ASK_AGAIN: &str = "Confirm passphrase: ";
+pub const WORDS: &str = "correct hörse";
+pub const ASK: &str = "Passphrase: ";
+pub const ASK_NEW: &str = "New passphrase: ";
+pub const ASK_AGAIN: &str = "Confirm passphrase: ";
 
 /// Adds `words`, and `locked.siv` under that passphrase.
-fn fixture() -> Fixture {
+pub fn fixture() -> Fixture {
     let fixture = Fixture::new(1000);
     fixture.write("words", WORDS);
     fixture.run("encrypt --passphrase-file words --kdf-memory 64K plain -o locked.siv");
     fixture
 }
 
-fn start(fixture: &Fixture, arguments: &str) -> (Terminal, Child) {
+pub fn start(fixture: &Fixture, arguments: &str) -> (Terminal, Child) {
     let terminal = Terminal::new();
     let child = terminal.start(fixture.sivcrypt(arguments));
     (terminal, child)
@@ -75,7 +75,7 @@ fn decrypt_prompts_by_itself_while_stdin_carries_data() {
         command.stdin(Stdio::piped());
         let mut child = terminal.start(command);
         child.stdin.take().unwrap().write_all(&fixture.read("locked.siv")).unwrap();
-        terminal.answer(ASK, answer);
+        (0..if code == 0 { 1 } else { 3 }).for_each(|_| terminal.answer(ASK, answer));
         assert!(!terminal.end_with(child, code).contains(answer));
         assert_eq!(fixture.path("out").exists(), code == 0);
     }
@@ -103,7 +103,7 @@ fn rekey_asks_for_the_old_passphrase_and_only_then_for_the_new() {
     let (arguments, before) =
         ("rekey locked.siv -p --new-passphrase --kdf-memory 64K", fixture.read("locked.siv"));
     let (mut terminal, child) = start(&fixture, arguments);
-    terminal.answer(ASK, "wrong");
+    (0..3).for_each(|_| terminal.answer(ASK, "wrong"));
     assert!(!terminal.end_with(child, 3).contains(ASK_NEW));
     assert_eq!(fixture.read("locked.siv"), before);
 

@@ -130,17 +130,21 @@ impl Process {
         let open = |index: usize| {
             self.descriptors.get(&(arguments[index] as i32)).cloned().unwrap_or_default()
         };
-        let opening = |index: usize| match arguments[index + 1] as i32 & O_TMPFILE {
-            O_TMPFILE => (Kind::OpenUnnamed, self.shorten(&Path::new(&path(index)).join(STAGED))),
-            _ => (Kind::Open, path(index)),
+        // The argument before is a folder's handle, or the current folder, which has no entry.
+        let path_at = |index: usize| {
+            self.shorten(&Path::new(&open(index - 1)).join(self.text(arguments[index])))
+        };
+        let opening = |path: String, flags: u64| match flags as i32 & O_TMPFILE {
+            O_TMPFILE => (Kind::OpenUnnamed, self.shorten(&Path::new(&path).join(STAGED))),
+            _ => (Kind::Open, path),
         };
         let (kind, file) = match number {
-            SYS_open => opening(0),
-            SYS_openat => opening(1),
+            SYS_open => opening(path(0), arguments[1]),
+            SYS_openat => opening(path_at(1), arguments[2]),
             SYS_close => (Kind::Close, open(0)),
             SYS_fcntl if arguments[1] as i32 == F_DUPFD_CLOEXEC => (Kind::Duplicate, open(0)),
             SYS_statx | SYS_newfstatat if !self.text(arguments[1]).is_empty() => {
-                (Kind::Stat, path(1))
+                (Kind::Stat, path_at(1))
             }
             SYS_statx | SYS_newfstatat | SYS_fstat | SYS_fstatfs => (Kind::Stat, open(0)),
             SYS_lseek => (Kind::Seek, open(0)),
@@ -151,13 +155,15 @@ impl Process {
             SYS_sync_file_range => (Kind::WriteBack, open(0)),
             SYS_fsync | SYS_fdatasync => (Kind::Sync, open(0)),
             SYS_syncfs => (Kind::SyncFileSystem, open(0)),
-            SYS_fchmod | SYS_fchown | SYS_utimensat => (Kind::SetAttribute, open(0)),
-            SYS_linkat => (Kind::Link, path(3)),
+            SYS_fchmod | SYS_fchown | SYS_fsetxattr | SYS_utimensat => {
+                (Kind::SetAttribute, open(0))
+            }
+            SYS_linkat => (Kind::Link, path_at(3)),
             SYS_rename => (Kind::Rename, path(1)),
-            SYS_renameat => (Kind::Rename, path(3)),
-            SYS_renameat2 => (Kind::RenameUnlessTaken, path(3)),
+            SYS_renameat => (Kind::Rename, path_at(3)),
+            SYS_renameat2 => (Kind::RenameUnlessTaken, path_at(3)),
             SYS_unlink => (Kind::Unlink, path(0)),
-            SYS_unlinkat => (Kind::Unlink, path(1)),
+            SYS_unlinkat => (Kind::Unlink, path_at(1)),
             SYS_ppoll => {
                 let first = self.word(arguments[0]) as i32;
                 (Kind::Poll, self.descriptors.get(&first).cloned().unwrap_or_default())

@@ -6,10 +6,9 @@
 mod call;
 
 use std::collections::HashMap;
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::LazyLock;
 
 use libc::{c_int, pid_t, user_regs_struct};
 
@@ -31,6 +30,8 @@ pub enum Action {
     Signal(c_int),
     /// `getrandom` gives only this byte.
     Fill(u8),
+    /// `fstatfs` gives this magic number.
+    FileSystemType(u64),
 }
 
 pub struct Run {
@@ -68,34 +69,9 @@ impl Run {
     }
 }
 
-/// Leaves the test where ptrace is forbidden. CI may not skip it.
-macro_rules! require_ptrace {
-    () => {
-        if !$crate::tracer::is_available() {
-            return;
-        }
-    };
-}
-pub(crate) use require_ptrace;
-
-pub fn is_available() -> bool {
-    static REFUSAL: LazyLock<Option<io::Error>> = LazyLock::new(|| {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_sivcrypt"));
-        command.arg("--version").stdout(Stdio::null()).current_dir("/");
-        try_trace(command, &mut |_| Action::Allow).err()
-    });
-    let Some(refusal) = &*REFUSAL else { return true };
-    assert!(std::env::var_os("CI").is_none(), "CI must allow ptrace: {refusal}");
-    // The harness would swallow `eprintln!`.
-    let test = std::thread::current();
-    let line = format!("skipped {}: no ptrace: {refusal}\n", test.name().unwrap_or("a test"));
-    io::stderr().write_all(line.as_bytes()).unwrap();
-    false
-}
-
 /// `decide` runs while the calling thread stands before the call. Child processes are not traced.
 pub fn trace(command: Command, mut decide: impl FnMut(&Call) -> Action) -> Run {
-    try_trace(command, &mut decide).unwrap()
+    try_trace(command, &mut decide).expect("ptrace is allowed")
 }
 
 /// Fails the calls that `is_hit` picks, of which there must be some.
@@ -195,7 +171,7 @@ impl Tracer {
         let call = self.process.decode(orig_rax as i64, [rdi, rsi, rdx, r10, r8, r9])?;
         let action = decide(&call);
         match action {
-            Action::Allow => {}
+            Action::Allow | Action::FileSystemType(_) => {}
             Action::Fail(_) | Action::Pretend | Action::Fill(_) => {
                 sys::set_registers(thread, &user_regs_struct { orig_rax: u64::MAX, ..registers })
             }
@@ -234,6 +210,10 @@ impl Tracer {
         let result = match action {
             Action::Fail(error) => -i64::from(error),
             Action::Pretend => 0,
+            Action::FileSystemType(magic) => {
+                self.process.overwrite(registers.rsi, &magic.to_ne_bytes());
+                returned as i64
+            }
             Action::Fill(byte) => {
                 self.process.overwrite(registers.rdi, &vec![byte; registers.rsi as usize]);
                 registers.rsi as i64

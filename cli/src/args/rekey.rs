@@ -1,0 +1,51 @@
+use std::path::PathBuf;
+
+use super::groups::{KeyArgs, NewLockArgs, WriterArgs};
+
+const EXAMPLES: &str = "\
+Examples:
+  sivcrypt rekey notes.txt.siv -p --new-passphrase
+  sivcrypt rekey --recursive backups -k backup.key --add --new-recipients-file operator.pub
+  sivcrypt rekey --recursive backups -i retired.id --remove
+
+A run that was interrupted can be repeated.
+
+The payload keeps its key, so this shuts out nobody who kept the old file. After a key or
+passphrase leaks, decrypt and encrypt again.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct RekeyArgs {
+    /// Files to change in place; none, or -, is standard input, which goes to standard output
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+
+    /// Take the .siv files in folders too
+    #[arg(long)]
+    pub recursive: bool,
+
+    /// Keep the present slots, instead of replacing them all
+    #[arg(long)]
+    pub add: bool,
+
+    /// Drop only the slots that the given credentials open, but never the last
+    #[arg(long)]
+    pub remove: bool,
+
+    /// Print one line of JSON for each input; the data must not go to standard output
+    #[arg(long)]
+    pub json: bool,
+
+    /// Do not wait for stable storage
+    #[arg(long)]
+    pub no_sync: bool,
+
+    #[command(flatten)]
+    pub keys: KeyArgs,
+
+    #[command(flatten)]
+    pub locks: NewLockArgs,
+
+    #[command(flatten)]
+    pub writer: WriterArgs,
+}

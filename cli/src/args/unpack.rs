@@ -1,0 +1,48 @@
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use super::groups::KeyArgs;
+
+const EXAMPLES: &str = "\
+Examples:
+  sivcrypt unpack -k backup.key home.siv -C restored
+  sivcrypt unpack -k backup.key night-*.siv -C restored --only etc/fstab --only 'srv/*.db'
+  sivcrypt unpack -k backup.key --salvage damaged.siv -C rescued
+
+Nothing is written outside DIR, and nothing gets its name until all that was read is verified.
+Owners, set-id bits and devices are restored only by root.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct UnpackArgs {
+    /// A full archive and any of its increments, in any order; none, or -, is standard input
+    #[arg(value_name = "FILE")]
+    pub archives: Vec<PathBuf>,
+
+    /// Restore into DIR, which is made if need be
+    #[arg(short = 'C', long, value_name = "DIR", default_value = ".")]
+    pub directory: PathBuf,
+
+    /// Restore only the names that match PATTERN, and all below them (repeatable)
+    #[arg(long, value_name = "PATTERN")]
+    pub only: Vec<OsString>,
+
+    /// Restore every file that damage did not touch, and list the others
+    #[arg(long)]
+    pub salvage: bool,
+
+    /// Take owners by number, not by name
+    #[arg(long)]
+    pub numeric_owner: bool,
+
+    /// Replace files, links and empty folders that exist
+    #[arg(short, long)]
+    pub force: bool,
+
+    /// Do not wait for stable storage
+    #[arg(long)]
+    pub no_sync: bool,
+
+    #[command(flatten)]
+    pub keys: KeyArgs,
+}

@@ -1,0 +1,102 @@
+//! `decrypt --follow`.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read, Write};
+use std::time::Duration;
+
+use sivcrypt_format::{Decryptor, Error, LogEnd, Offset, ReadAt};
+use sivcrypt_fs::{FileInfo, FileKind, PipeReader};
+use zeroize::Zeroizing;
+
+use crate::failure::{Failure, OrCannot};
+use crate::output::Outputs;
+use crate::plan::job::{Destination, Job, Origin};
+use crate::{report, stdio, ui};
+
+const PAUSE: Duration = Duration::from_millis(100);
+const READ_SIZE: usize = 256 * 1024;
+
+/// A file that has no end: where it stops for now, reading it would block.
+struct Growing<'a> {
+    file: &'a File,
+    position: u64,
+}
+
+impl Read for Growing<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self.file.read_at(&mut [io::IoSliceMut::new(buffer)], self.position)? {
+            0 if self.file.size()? < self.position => Err(io::Error::other("the file has shrunk")),
+            0 => Err(ErrorKind::WouldBlock.into()),
+            count => {
+                self.position += count as u64;
+                Ok(count)
+            }
+        }
+    }
+}
+
+/// Prints a log from `offset` on, and then each record as it is written. Only a pipe ever ends.
+pub fn follow(
+    job: &Job,
+    decryptor: &Decryptor,
+    offset: Option<Offset>,
+    outputs: &Outputs,
+) -> Result<(), Failure> {
+    let (origin, destination) = (&job.origin, &Destination::Stdout);
+    let failed = |error: Error| Failure::from(error).about(origin);
+    let in_reading = |error: io::Error| {
+        failed(error.downcast().unwrap_or_else(|error| Error::Read(error.into())))
+    };
+    let file = match origin {
+        Origin::File(location) => {
+            location.open().map_err(|error| Failure::from(error).about(origin))?
+        }
+        _ => stdio::stdin()?,
+    };
+    let is_file = FileInfo::of(&file).or_cannot("open", origin)?.kind == FileKind::File;
+    if is_file {
+        LogEnd::of(&file).map_err(failed)?;
+    }
+    let start = || -> Box<dyn Read> {
+        if is_file {
+            Box::new(Growing { file: &file, position: 0 })
+        } else {
+            Box::new(PipeReader::new(&file))
+        }
+    };
+    let mut buffer = Zeroizing::new(vec![0; READ_SIZE]);
+    let mut skip = match offset {
+        Some(Offset::FromStart(start)) => start,
+        Some(Offset::FromEnd(back)) if is_file => {
+            let (mut reader, mut len) = (decryptor.log_reader(start()).map_err(failed)?, 0u64);
+            // Any fault shows again in the pass that prints.
+            while let Ok(count @ 1..) = reader.read(&mut buffer) {
+                len += count as u64;
+            }
+            len.saturating_sub(back)
+        }
+        Some(_) => return Err(failed(Error::NotSeekable)),
+        None => 0,
+    };
+
+    let mut output = outputs.create(destination, None)?.expect("stdout is never skipped");
+    let (mut reader, mut gaps_told) = (decryptor.log_reader(start()).map_err(failed)?, 0);
+    loop {
+        let result = reader.read(&mut buffer);
+        for gap in &reader.gaps()[std::mem::replace(&mut gaps_told, reader.gaps().len())..] {
+            ui::warn(format_args!("{origin}: {}", report::gap_line(gap)));
+        }
+        match result {
+            Ok(0) => return Ok(()),
+            Ok(count) => {
+                let skipped = skip.min(count as u64);
+                skip -= skipped;
+                output
+                    .write_all(&buffer[skipped as usize..count])
+                    .or_cannot("write", destination)?;
+            }
+            Err(error) if error.kind() == ErrorKind::WouldBlock => std::thread::sleep(PAUSE),
+            Err(error) => return Err(in_reading(error)),
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! Waiting for input, a deadline or a request to stop, with no wake-up between.
+
+use std::fs::File;
+use std::io;
+use std::time::Instant;
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+use super::signals;
+
+pub enum Arrival {
+    Input,
+    Deadline,
+    /// With the bytes that had arrived by then.
+    Stop(u64),
+}
+
+pub struct Arrivals {
+    stop: io::PipeReader,
+}
+
+impl Arrivals {
+    /// Whether a deadline can interrupt a wait.
+    pub const HAS_DEADLINES: bool = true;
+
+    /// From here on, TERM, INT and HUP are requests to stop.
+    pub fn watch() -> io::Result<Self> {
+        let (stop, requests) = io::pipe()?;
+        signals::turn_into_requests(requests);
+        Ok(Self { stop })
+    }
+
+    pub fn next(&self, input: &File, deadline: Option<Instant>) -> io::Result<Arrival> {
+        loop {
+            let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+            if left.is_some_and(|left| left.is_zero()) {
+                return Ok(Arrival::Deadline);
+            }
+            let timeout = left.and_then(|left| Timespec::try_from(left).ok());
+            let mut watched =
+                [PollFd::new(&self.stop, PollFlags::IN), PollFd::new(input, PollFlags::IN)];
+            match poll(&mut watched, timeout.as_ref()) {
+                Ok(0) | Err(rustix::io::Errno::INTR) => {}
+                Ok(_) if watched[0].revents().is_empty() => return Ok(Arrival::Input),
+                // All of a regular file would count as arrived, and nothing of it can be lost.
+                Ok(_) if input.metadata()?.is_file() => return Ok(Arrival::Stop(0)),
+                Ok(_) => return Ok(Arrival::Stop(rustix::io::ioctl_fionread(input).unwrap_or(0))),
+                Err(error) => return Err(error.into()),
+            }
+        }
+    }
+}

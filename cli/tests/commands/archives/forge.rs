@@ -1,0 +1,90 @@
+//! Archives written from the specification alone, with whatever a writer who has the key likes.
+
+use std::io::Write;
+
+use sivcrypt_format::{Encryptor, Key};
+
+use crate::harness::Home;
+
+#[derive(Clone, Copy)]
+pub struct Member<'a> {
+    pub name: &'a str,
+    /// Tar's type flag, from 0.
+    pub kind: u8,
+    pub mode: u64,
+    pub target: &'a str,
+    pub data: &'a str,
+}
+
+pub fn file(name: &str) -> Member<'_> {
+    Member { name, kind: 0, mode: 0o644, target: "", data: "planted" }
+}
+
+pub fn link<'a>(kind: u8, name: &'a str, target: &'a str) -> Member<'a> {
+    Member { kind, target, data: "", ..file(name) }
+}
+
+pub fn folder(name: &str) -> Member<'_> {
+    Member { mode: 0o755, ..link(5, name, "") }
+}
+
+fn blocks(member: Member, flag: u8) -> Vec<u8> {
+    let mut block = vec![0; 512];
+    let name = format!("{}{}", member.name, if flag == b'5' { "/" } else { "" });
+    let numbers = format!(
+        "{:07o}\x000000000\x000000000\0{:011o}\x0000000000000\0        ",
+        member.mode,
+        member.data.len()
+    );
+    for (at, field) in [
+        (0, &name[..name.len().min(100)]),
+        (100, &numbers),
+        (157, member.target),
+        (257, "ustar\x0000"),
+        (329, "0000000\x000000000"),
+    ] {
+        block[at..][..field.len()].copy_from_slice(field.as_bytes());
+    }
+    block[156] = flag;
+    let sum = format!("{:06o}\0", block.iter().map(|&byte| u32::from(byte)).sum::<u32>());
+    block[148..155].copy_from_slice(sum.as_bytes());
+    block.extend(member.data.bytes());
+    block.resize(block.len().next_multiple_of(512), 0);
+    block
+}
+
+pub fn tar(members: &[Member]) -> Vec<u8> {
+    let data = &format!("95 comment=sivcrypt archive 0 {:064}\n", 0);
+    let members = members.iter().flat_map(|member| blocks(*member, b'0' + member.kind));
+    blocks(Member { data, ..file("global") }, b'g')
+        .into_iter()
+        .chain(members)
+        .chain([0; 1024])
+        .collect()
+}
+
+pub fn index(members: &[Member]) -> Vec<u8> {
+    let number = |value: u64| {
+        let count = value.max(1).ilog2() / 7;
+        (0..=count).map(move |at| (value >> (7 * at)) as u8 & 0x7f | u8::from(at < count) << 7)
+    };
+    let mut index = vec![1];
+    for member in members {
+        for string in [member.name, member.target, "", ""] {
+            index.extend(number(string.len() as u64).chain(string.bytes()));
+        }
+        let size = member.data.len() as u64;
+        let numbers =
+            [member.kind.into(), member.mode, 0, 0, 0, 0, 0, 0, size, 1 + size.div_ceil(512)];
+        index.extend(numbers.into_iter().flat_map(number));
+    }
+    [&index[..], &[0; 3], &[0; 32], &[1; 32]].concat()
+}
+
+/// Writes `forged.siv`.
+pub fn write(home: &Home, tar: &[u8], index: &[u8]) {
+    let encryptor = Encryptor::builder().key(Key::parse(&home.read("key")).unwrap()).compress(1);
+    let mut writer = encryptor.build().unwrap().writer(Vec::new()).unwrap();
+    writer.write_all(tar).unwrap();
+    home.write("forged.siv", writer.finish_with_index(index).unwrap());
+}
