@@ -2,15 +2,20 @@ PREFIX ?= /usr/local
 DESTDIR ?=
 CARGO ?= cargo
 CARGO_TARGET_DIR ?= target
-# Seconds for each fuzz target, and the parts of the benchmark to run (all, if empty).
+# Seconds for each fuzz target, and the parts of `bench` or `hardware` to run (all, if empty).
 FUZZ_SECONDS ?= 600
 PARTS ?=
+# Patterns that choose among the cases of `make disks` (all, if empty).
+CASES ?=
 
 BINARY = $(CARGO_TARGET_DIR)/release/sivcrypt
+STATIC = $(abspath $(CARGO_TARGET_DIR))/release/sivcrypt-static
 ROOT = $(DESTDIR)$(PREFIX)
 SOURCES = Cargo.toml Cargo.lock $(shell find cli crates -name '*.rs' -o -name Cargo.toml)
+# A type check has no use for the C library.
+WITHOUT_ZSTD = --config "target.$$(rustc --print host-tuple).zstd.rustc-link-lib=[]"
 
-.PHONY: build demo test lint bench cross fuzz ct install uninstall dist
+.PHONY: build demo test test-python lint disks bench bench-arm hardware cross fuzz ct install uninstall dist
 
 build: $(BINARY)
 
@@ -25,16 +30,33 @@ demo: $(BINARY)
 test:
 	$(CARGO) test --locked
 
+test-python: $(BINARY)
+	scripts/check-python.sh "$(BINARY)"
+
 lint:
 	$(CARGO) fmt --all --check
 	$(CARGO) fmt --manifest-path fuzz/Cargo.toml --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
-	$(CARGO) clippy --locked --manifest-path fuzz/Cargo.toml --all-targets -- -D warnings
+	$(CARGO) clippy --locked --manifest-path fuzz/Cargo.toml --all-targets $(WITHOUT_ZSTD) -- -D warnings
 	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --locked --no-deps --features sivcrypt-core/hazmat \
-		--package sivcrypt-core --package sivcrypt-format --package sivcrypt-research
+		--package sivcrypt-archive --package sivcrypt-core --package sivcrypt-format --package sivcrypt-fs --package sivcrypt-research
+
+# Static like that of `make dist`, but from the same build of the libraries as the ordinary binary.
+$(STATIC): $(SOURCES)
+	$(CARGO) rustc --release --locked --package sivcrypt --bin sivcrypt -- \
+		-C target-feature=+crt-static --emit "link=$@"
+
+disks: $(STATIC)
+	tests/disks/run.sh "$(STATIC)" $(CASES)
 
 bench: $(BINARY)
 	scripts/bench.sh $(PARTS)
+
+bench-arm:
+	scripts/arm/model.sh
+
+hardware:
+	CARGO="$(CARGO)" crates/research/hardware/check/run.sh $(PARTS)
 
 cross:
 	scripts/cross/run.sh

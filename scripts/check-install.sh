@@ -3,12 +3,14 @@
 # It checks what is committed.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+source scripts/quick-build.sh
 root=$PWD
 # Shared, so that the dependencies are not built three times.
 export CARGO_TARGET_DIR
 CARGO_TARGET_DIR=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+# `cargo install` leaves its own build in the release binary's place.
+trap 'rm -rf "$work" "$CARGO_TARGET_DIR/release/sivcrypt"' EXIT
 
 does_the_job() (
     cd "$(mktemp -d -p "$work")"
@@ -25,7 +27,8 @@ grep -q from-command "$work/staged/opt/siv/share/bash-completion/completions/siv
 make uninstall DESTDIR="$work/staged" PREFIX=/opt/siv
 [[ -z $(find "$work/staged" -type f) ]]
 
-packages=(sivcrypt-core sivcrypt-format sivcrypt-research)
+# Every library that is published.
+mapfile -t packages < <(grep -L '^publish = false' crates/*/Cargo.toml | xargs sed -n 's/^name = "\(sivcrypt-.*\)"$/\1/p')
 cargo package --quiet --locked --no-verify "${packages[@]/#/--package=}" --package=sivcrypt
 version=$(cargo pkgid sivcrypt | sed 's/.*[#@]//')
 patches=()
@@ -38,9 +41,13 @@ for package in "${packages[@]}"; do
     patches+=(--config "patch.crates-io.$package.path='$work/$package-$version'")
 done
 
+# Our own crates are built twice more, and need not be fast.
+quick_build "${packages[@]}" sivcrypt
 cd "$work"
-cargo install --quiet --root packaged --path "sivcrypt-$version" "${patches[@]}"
+# This puts the stand-ins into the lock file and moves nothing else, so no dependency is built anew.
+cargo update --quiet --workspace --manifest-path "sivcrypt-$version/Cargo.toml" "${patches[@]}"
+cargo install --quiet --root packaged --locked --path "sivcrypt-$version" "${patches[@]}" "${quick[@]}"
 does_the_job "$work/packaged/bin/sivcrypt"
-cargo install --quiet --root cloned --locked --git "file://$root" sivcrypt
+cargo install --quiet --root cloned --locked --git "file://$root" sivcrypt "${quick[@]}"
 does_the_job "$work/cloned/bin/sivcrypt"
 echo 'make install, cargo package and cargo install --git each give a working tool'

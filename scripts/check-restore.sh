@@ -1,25 +1,20 @@
 #!/usr/bin/env bash
-# Lints the Python reader, and has it restore what the binary writes.
+# Has the Python reader restore what the binary writes.
 # Usage: check-restore.sh SIVCRYPT
 set -euo pipefail
 
 sivcrypt=$(realpath "$1")
 cd "$(dirname "$0")/.."
 root=$PWD
-venv=$(realpath -m "${CARGO_TARGET_DIR:-target}/python")
-[[ -x $venv/bin/mypy ]] || {
-    python3 -m venv "$venv"
-    "$venv/bin/pip" install --quiet --disable-pip-version-check 'cryptography>=45' mypy ruff
-}
-"$venv/bin/ruff" check --quiet
-"$venv/bin/ruff" format --quiet --check format-spec/restore.py
-"$venv/bin/mypy" --strict format-spec/restore.py
+scripts/cross/packages.sh zstd
+tools=$(scripts/python-tools.sh)
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
-restore() { "$venv/bin/python" "$root/format-spec/restore.py" "$@"; }
+restore() { "$tools/python" "$root/format-spec/restore.py" "$@"; }
 encrypt() { "$sivcrypt" encrypt --cipher aes-256-gcm-siv --force plain "$@"; }
+append() { "$sivcrypt" encrypt --cipher aes-256-gcm-siv --log -k key plain -o log.siv "$@"; }
 refused() {
     local cause=$1
     shift
@@ -32,6 +27,7 @@ refused() {
 
 "$sivcrypt" keygen -o key
 "$sivcrypt" keygen -o other
+"$sivcrypt" keygen --signing -o signing
 echo 'correct horse café' >passphrase
 for size in 0 1 65535 65536 3000000; do
     head -c "$size" /dev/urandom >plain
@@ -39,6 +35,33 @@ for size in 0 1 65535 65536 3000000; do
     restore --key-file key plain.siv | cmp - plain
     encrypt --passphrase-file passphrase --context 'host 7' --armor
     restore --passphrase-file passphrase --context 'host 7' plain.siv | cmp - plain
+    for frames in --compress --pad; do
+        encrypt -k key $frames
+        restore --key-file key plain.siv | cmp - plain
+    done
+    encrypt -k key --sign signing
+    restore --key-file key plain.siv | cmp - plain
+    append --sign signing
+    append
+    restore --key-file key log.siv | cmp - <(cat plain plain)
+    rm log.siv
+    encrypt -k key --parity
+    restore --key-file key plain.siv | cmp - plain
+done
+head -c 17000000 /dev/urandom >plain
+encrypt -k key --parity=1
+restore --key-file key plain.siv | cmp - plain
+
+"$sivcrypt" pack --cipher aes-256-gcm-siv -k key plain -o archive.siv
+restore --key-file key archive.siv | tar xOf - | cmp - plain
+
+keys=$root/fixtures/keys
+PATH=$root/cli/tests/plugins:$PATH
+encrypt --trust-rng -R "$keys/mock.txt" -R "$keys/ssh.pub"
+"$sivcrypt" keygen --identity -o identity
+"$sivcrypt" rekey plain.siv -i "$keys/ssh" --add --new-recipient "$("$sivcrypt" pubkey identity)"
+for identity in "$keys/mock.txt" "$keys/ssh" identity; do
+    restore --identity "$identity" plain.siv | cmp - plain
 done
 
 encrypt -k key
@@ -47,4 +70,14 @@ head -c -1 plain.siv >cut.siv
 refused damaged --key-file key cut.siv
 head -c $((111 + 65552)) plain.siv >cut.siv
 refused truncated --key-file key cut.siv
+
+echo line >plain
+for torn in 5 150 170; do
+    append
+    truncate -s "$torn" log.siv
+    append
+    refused incomplete --key-file key log.siv
+    [[ $(restore --key-file key log.siv 2>/dev/null | wc -l) == $((torn < 162 ? 1 : 2)) ]]
+    rm log.siv
+done
 echo 'restore.py restores what sivcrypt writes'

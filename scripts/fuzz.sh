@@ -12,7 +12,8 @@ if [[ ${1-} =~ ^[1-9][0-9]*$ ]]; then
     seconds=$1
     shift
 fi
-(($#)) || set -- header stream armor credentials kernels
+# shellcheck disable=SC2046 # The names have no spaces.
+(($#)) || set -- $(basename -s .rs fuzz/targets/*.rs)
 for target; do
     if [[ ! -f fuzz/targets/$target.rs ]]; then
         echo "error: no fuzz target '$target'; usage: $0 [SECONDS] [TARGET...]" >&2

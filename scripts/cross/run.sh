@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Tests on other CPUs under QEMU, and type-checks other systems. Emulation shows correctness only.
-# Arguments choose among the steps: x86 aarch64 armv7 systems
+# Tests on other CPUs under QEMU and on Windows under Wine, and type-checks other systems.
+# Emulation shows correctness only.
+# Arguments choose among the steps: x86 aarch64 armv7 windows systems
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source scripts/cross/toolchain.sh
@@ -12,13 +13,13 @@ mkdir -p "${CARGO_TARGET_DIR:-target}"
 work=$(realpath "$(mktemp -d -p "${CARGO_TARGET_DIR:-target}")")
 trap 'rm -rf "$work"' EXIT
 
-# Prints the paths of the test programs that the cargo command in the arguments builds, and last
-# that of the binary. One build for all keeps the dependencies' features the same.
+# built_programs NAMES CARGO...: prints the paths of those test programs, and last that of the binary.
+# One build for all keeps the dependencies' features the same.
 built_programs() {
     local paths
-    paths=$("$@" --locked --no-run --message-format json-render-diagnostics |
+    paths=$("${@:2}" --locked --no-run --message-format json-render-diagnostics |
         grep -o '"executable":"[^"]*"' | cut -d '"' -f 4)
-    grep -E '/deps/(core|format|research)-' <<<"$paths"
+    grep -E "/deps/(${1// /|})-" <<<"$paths"
     grep '/sivcrypt$' <<<"$paths"
 }
 
@@ -47,22 +48,32 @@ emulate() {
     round_trip "$cipher" "${emulator[@]}" "${!#}"
 }
 
+# neon_is_detected EMULATOR CORE_TESTS: if it were not, the tests would pass without its kernels.
+neon_is_detected() {
+    echo '== ARMv7 with and without NEON'
+    [[ $($1 -cpu cortex-a9 "$2" each_backend 2>&1) == *'"neon"]; not on this CPU'* ]]
+    [[ $($1 -cpu cortex-a9,neon=off "$2" each_backend 2>&1) == *'not on this CPU: ['*'"neon"]'* ]]
+}
+
 past_four_gib() {
     echo '== a file past 4 GiB, on 32 bits'
     truncate -s 4097M "$work/large"
     echo 'the very end' >>"$work/large"
-    "$@" encrypt -k "$work/key" --no-sync "$work/large"
+    # Emulated vector instructions are slower than scalar ones.
+    SIVCRYPT_BACKEND=scalar32 "$@" encrypt -k "$work/key" --no-sync "$work/large"
     "$native" decrypt -k "$work/key" -c "$work/large.siv" | cmp - "$work/large"
     [[ $("$@" decrypt -k "$work/key" --offset 4097M -c "$work/large.siv") == 'the very end' ]]
     rm "$work"/large*
 }
 
-host_programs=$(built_programs cargo test)
+# Only these two hold kernels. The container's tests depend on nothing but the width of a pointer.
+kernel_tests='core research'
+host_programs=$(built_programs "$kernel_tests" cargo test)
 mapfile -t host <<<"$host_programs"
 native=${host[-1]}
 aes=aes-256-gcm-siv psiv=chacha20-poly1305-psiv
 
-(($#)) || set -- x86 aarch64 armv7 systems
+(($#)) || set -- x86 aarch64 armv7 windows systems
 for step; do
     case $step in
         x86)
@@ -74,21 +85,30 @@ for step; do
             round_trip $aes qemu-x86_64 -cpu max "$native"
             ;;
         aarch64 | armv7)
-            target=aarch64-unknown-linux-gnu cipher=$aes
-            [[ $step == aarch64 ]] || target=armv7-unknown-linux-gnueabihf cipher=$psiv
+            target=aarch64-unknown-linux-gnu cipher=$aes tests=$kernel_tests
+            [[ $step == aarch64 ]] || target=armv7-unknown-linux-gnueabihf cipher=$psiv tests+=' format'
             emulator=$(cross_emulator $target)
+            # Optimising what runs only briefly takes longer than it saves.
+            brief=(sivcrypt-archive sivcrypt-fs)
+            [[ $step == armv7 ]] || brief+=(sivcrypt-format zstd-sys)
+            brief=("${brief[@]/#/--config=profile.dev.package.}")
             # Naming one of the command's tests, here the smallest, is what builds the binary.
-            listed=$(built_programs cross_cargo $target test -p sivcrypt -p sivcrypt-tests \
-                --test core --test format --test research --test bench)
+            # shellcheck disable=SC2086 # Several options.
+            listed=$(built_programs "$tests" cross_cargo $target test -p sivcrypt -p sivcrypt-tests \
+                --test ${tests// / --test } --test bench "${brief[@]/%/.opt-level=0}")
             mapfile -t programs <<<"$listed"
             emulate $cipher "$emulator" "${programs[@]}"
             # shellcheck disable=SC2086 # The emulator is several words.
-            [[ $step == aarch64 ]] || past_four_gib $emulator "${programs[-1]}"
+            if [[ $step == armv7 ]]; then
+                neon_is_detected "$emulator" "$(grep /deps/core- <<<"$listed")"
+                round_trip $cipher $emulator -cpu cortex-a9,neon=off "${programs[-1]}"
+                past_four_gib $emulator "${programs[-1]}"
+            fi
             ;;
+        windows) scripts/cross/windows.sh "$native" ;;
         systems)
-            echo '== macOS, Windows, and a microcontroller with no allocator'
+            echo '== macOS, and a microcontroller with no allocator'
             cross_cargo aarch64-apple-darwin clippy --quiet --locked --package sivcrypt -- -D warnings
-            cross_cargo x86_64-pc-windows-msvc clippy --quiet --locked --package sivcrypt -- -D warnings
             cross_cargo thumbv7em-none-eabi build --quiet --locked --package sivcrypt-core --no-default-features
             ;;
         *)

@@ -4,10 +4,12 @@
 #   cross_cargo TARGET SUBCOMMAND [ARGS...]   cargo, with linker, C compiler and emulator set
 #   cross_binary TARGET NAME                  prints the path of a release binary
 #   cross_emulator TARGET                     prints the command that runs the target's binaries
+#   cross_fetch VERSION                       gets from rustup, ahead of time, all that these need
 #   msrv_cargo VERSION SUBCOMMAND [ARGS...]   cargo of exactly that Rust version (1.89 is 1.89.0)
 #
 #   aarch64-unknown-linux-gnu, armv7-unknown-linux-gnueabihf   build, test, run
-#   aarch64-apple-darwin, x86_64-pc-windows-msvc               check, clippy
+#   x86_64-pc-windows-gnu                                      build
+#   aarch64-apple-darwin                                       check, clippy
 #   thumbv7em-none-eabi                                        build of a no_std, no-alloc library
 #
 # Rust comes from rustup or, where rustup cannot download it, from conda-forge through micromamba.
@@ -16,8 +18,10 @@
 # shellcheck source=scripts/cross/packages.sh
 source "$(dirname "${BASH_SOURCE[0]}")/packages.sh"
 
-# conda-forge has the standard libraries for Arm Linux, macOS and Windows at this version.
+# conda-forge has the standard libraries for Arm Linux and macOS at this version.
 _CROSS_CONDA_RUST=1.94.0
+_CROSS_TARGETS=(aarch64-unknown-linux-gnu armv7-unknown-linux-gnueabihf aarch64-apple-darwin
+    x86_64-pc-windows-gnu thumbv7em-none-eabi)
 
 _cross_error() {
     echo "error: $*" >&2
@@ -25,11 +29,11 @@ _cross_error() {
 }
 
 _cross_known() {
-    case $1 in
-        aarch64-unknown-linux-gnu | armv7-unknown-linux-gnueabihf) ;;
-        aarch64-apple-darwin | x86_64-pc-windows-msvc | thumbv7em-none-eabi) ;;
-        *) _cross_error "unsupported target '$1'" ;;
-    esac
+    [[ " ${_CROSS_TARGETS[*]} " == *" $1 "* ]] || _cross_error "unsupported target '$1'"
+}
+
+_cross_full_version() {
+    if [[ $1 == *.*.* ]]; then echo "$1"; else echo "$1.0"; fi
 }
 
 # Prints Debian's triplet, Debian's architecture and QEMU's command. Fails if the target cannot run.
@@ -75,8 +79,8 @@ _cross_rustup_version() {
         _cross_rustup toolchain install "$1" --profile minimal --no-self-update
 }
 
-# _cross_conda_install NAME SPECS...: installs the packages once and prints their prefix.
-_cross_conda_install() (
+# conda_install NAME SPECS...: installs the packages once and prints their prefix.
+conda_install() (
     prefix=${XDG_CACHE_HOME:-$HOME/.cache}/sivcrypt/$1
     shift
     mkdir -p "${prefix%/*}" || return
@@ -84,7 +88,7 @@ _cross_conda_install() (
     exec 9>"$prefix.lock" && flock 9 || return
     if [[ $(cat "$prefix/.installed" 2>/dev/null) != "$*" ]]; then
         type -P micromamba >/dev/null ||
-            _cross_error "this needs either a rustup that can download, or micromamba for: $*" || return
+            _cross_error "this needs micromamba, for: $*" || return
         echo "installing from conda-forge: $*" >&2
         rm -rf "$prefix"
         micromamba create -q -y -p "$prefix" --override-channels -c conda-forge "$@" >&2 || return
@@ -96,13 +100,22 @@ _cross_conda_install() (
 # _cross_conda_use NAME SPECS...: points the calling subshell at that toolchain.
 _cross_conda_use() {
     local prefix dir host
-    dir=$(_cross_target_dir) && prefix=$(_cross_conda_install "$@") || return
+    dir=$(_cross_target_dir) && prefix=$(conda_install "$@") || return
     export PATH=$prefix/bin:$PATH RUSTC=$prefix/bin/rustc RUSTDOC=$prefix/bin/rustdoc
     export CARGO_TARGET_DIR=$dir/$1
     # conda's rustc defaults to conda's linker and old libc, but build scripts compile C with cc.
     host=$("$RUSTC" --print host-tuple) || return
     host=${host//-/_}
     export "CARGO_TARGET_${host^^}_LINKER=cc"
+}
+
+# Where rustup cannot download, the first use of each falls back on conda-forge.
+cross_fetch() {
+    local target
+    for target in "${_CROSS_TARGETS[@]}"; do
+        _cross_choose _cross_rustup_target "$target"
+    done
+    _cross_choose _cross_rustup_version "$(_cross_full_version "$1")"
 }
 
 cross_emulator() {
@@ -135,19 +148,24 @@ cross_cargo() (
             "/usr/$triplet/include/stdio.h:libc6-dev-$arch-cross" || return
         export "CARGO_TARGET_${key^^}_LINKER=$triplet-gcc" "CARGO_TARGET_${key^^}_RUNNER=$qemu"
         export "CC_$key=$triplet-gcc" "AR_$key=$triplet-ar" "QEMU_LD_PREFIX=/usr/$triplet"
+    elif [[ $target == *-windows-gnu ]]; then
+        # Cargo and the build scripts know its name.
+        need_packages x86_64-w64-mingw32-gcc:gcc-mingw-w64-x86-64-win32 || return
     elif [[ $target != thumb* ]]; then
-        # There is no C compiler for these targets. This tells blake3's build script not to use one.
+        # There is no C compiler for this target. This tells blake3's build script not to use one,
+        # and has cargo skip zstd's.
         export CARGO_FEATURE_PURE=1
+        set -- --config "target.$target.zstd.rustc-link-lib=[]" "$@"
     fi
 
     source=$(_cross_choose _cross_rustup_target "$target") || return
     if [[ $source == conda ]]; then
         v=$_CROSS_CONDA_RUST
         _cross_conda_use "conda-cross-$v" "rust=$v" "rust-src=$v" \
-            "rust-std-"{aarch64-unknown-linux-gnu,aarch64-apple-darwin,x86_64-pc-windows-msvc}"=$v" || return
-        # conda-forge has no standard library for these two, so cargo builds it from source.
+            "rust-std-"{aarch64-unknown-linux-gnu,aarch64-apple-darwin}"=$v" || return
+        # conda-forge has no standard library for these, so cargo builds it from source.
         case $target in
-            armv7-*) export RUSTC_BOOTSTRAP=1 CARGO_UNSTABLE_BUILD_STD=std ;;
+            armv7-* | *-windows-gnu) export RUSTC_BOOTSTRAP=1 CARGO_UNSTABLE_BUILD_STD=std ;;
             thumb*) export RUSTC_BOOTSTRAP=1 CARGO_UNSTABLE_BUILD_STD=core ;;
         esac
     fi
@@ -157,9 +175,8 @@ cross_cargo() (
 msrv_cargo() (
     [[ $# -ge 2 && $1 =~ ^[0-9]+\.[0-9]+(\.[0-9]+)?$ ]] ||
         _cross_error "usage: msrv_cargo VERSION SUBCOMMAND [ARGS...]" || return
-    version=$1
+    version=$(_cross_full_version "$1")
     shift
-    [[ $version == *.*.* ]] || version+=.0
 
     source=$(_cross_choose _cross_rustup_version "$version") || return
     if [[ $source == conda ]]; then

@@ -1,6 +1,6 @@
 //! The headline ratios as an SVG bar chart.
 
-const LABELS: f64 = 400.0;
+const LABELS: f64 = 460.0;
 const BARS: f64 = 330.0;
 const ROW: f64 = 26.0;
 const TOP: f64 = 58.0;

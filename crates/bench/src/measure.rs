@@ -2,13 +2,19 @@
 
 use std::time::{Duration, Instant};
 
-/// The medians of one comparison.
+/// The result of one comparison.
 #[derive(Clone, Copy)]
 pub struct Pair {
     pub ours: f64,
     pub peer: f64,
-    /// The median of the rounds' ratios, which need not be the ratio of the medians.
     pub ratio: f64,
+    /// Half the gap between the ratios that the earlier and the later rounds give by themselves.
+    pub spread: f64,
+}
+
+/// Whether `--smoke` asks only to see that everything runs.
+pub fn is_smoke_test() -> bool {
+    std::env::args().any(|word| word == "--smoke")
 }
 
 pub fn median(mut samples: Vec<f64>) -> f64 {
@@ -16,21 +22,46 @@ pub fn median(mut samples: Vec<f64>) -> f64 {
     samples[samples.len() / 2]
 }
 
-/// Takes a figure from each side in every round, after one round to warm up.
-pub fn paired(rounds: usize, mut ours: impl FnMut() -> f64, mut peer: impl FnMut() -> f64) -> Pair {
-    let samples: Vec<(f64, f64)> = (0..=rounds)
-        .map(|round| {
-            if round % 2 == 0 {
-                (ours(), peer())
-            } else {
-                let peer = peer();
-                (ours(), peer)
-            }
-        })
-        .skip(1)
-        .collect();
-    let column = |pick: fn(&(f64, f64)) -> f64| median(samples.iter().map(pick).collect());
-    Pair { ours: column(|s| s.0), peer: column(|s| s.1), ratio: column(|s| s.0 / s.1) }
+fn take_turns(
+    rounds: usize,
+    mut ours: impl FnMut() -> f64,
+    mut peer: impl FnMut() -> f64,
+) -> Vec<(f64, f64)> {
+    let round = |round| {
+        if round % 2 == 0 {
+            (ours(), peer())
+        } else {
+            let peer = peer();
+            (ours(), peer)
+        }
+    };
+    (0..if is_smoke_test() { 2 } else { rounds }).map(round).collect()
+}
+
+/// `figures` gives ours, the peer's and the ratio for some rounds.
+fn summarize(samples: &[(f64, f64)], figures: fn(&[(f64, f64)]) -> [f64; 3]) -> Pair {
+    let [ours, peer, ratio] = figures(samples);
+    let half = samples.len().div_ceil(2);
+    let gap = figures(&samples[..half])[2] - figures(&samples[samples.len() - half..])[2];
+    Pair { ours, peer, ratio, spread: gap.abs() / 2.0 }
+}
+
+/// Medians, after one round to warm up. The ratio is the median of the rounds' ratios.
+pub fn paired(rounds: usize, ours: impl FnMut() -> f64, peer: impl FnMut() -> f64) -> Pair {
+    summarize(&take_turns(rounds + 1, ours, peer)[1..], |samples| {
+        let column = |pick: fn(&(f64, f64)) -> f64| median(samples.iter().map(pick).collect());
+        [column(|s| s.0), column(|s| s.1), column(|s| s.0 / s.1)]
+    })
+}
+
+/// Each side's highest rate. This is for work that fills fresh memory: a virtual machine hands idle
+/// memory back to its host, and a run that gets such pages takes up to three times as long.
+pub fn fastest(rounds: usize, ours: impl FnMut() -> f64, peer: impl FnMut() -> f64) -> Pair {
+    summarize(&take_turns(rounds, ours, peer), |samples| {
+        let best = |pick: fn(&(f64, f64)) -> f64| samples.iter().map(pick).fold(0.0, f64::max);
+        let (ours, peer) = (best(|s| s.0), best(|s| s.1));
+        [ours, peer, ours / peer]
+    })
 }
 
 /// Something to time in memory. A call handles some bytes, and says how many and how long that took.

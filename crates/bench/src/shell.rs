@@ -6,8 +6,15 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::Instant;
 
+use crate::measure::is_smoke_test;
+
 pub const MIB: u64 = 1 << 20;
 pub const GIB: u64 = 1 << 30;
+
+/// A size or a count, which a smoke test shrinks.
+pub fn scaled(amount: u64) -> u64 {
+    if is_smoke_test() { amount.div_ceil(128) } else { amount }
+}
 
 /// `sivcrypt`, `age` and the rest come from the PATH. The folder starts with a key for each.
 pub struct Scratch(tempfile::TempDir);
@@ -21,6 +28,12 @@ pub struct Usage {
 impl Scratch {
     pub fn on_tmpfs() -> Self {
         Self::new(Path::new("/dev/shm"))
+    }
+
+    /// Where the build is, which is normally a real disk.
+    pub fn on_disk() -> Self {
+        let binary = std::env::current_exe().expect("our own path");
+        Self::new(binary.parent().expect("a folder above it"))
     }
 
     pub fn new(parent: &Path) -> Self {
@@ -42,6 +55,12 @@ impl Scratch {
         let mut file = File::create(self.path(name)).expect("a scratch file");
         (0..len / block.len() as u64)
             .for_each(|_| file.write_all(&block).expect("room for a scratch file"));
+    }
+
+    /// A folder of files of 4 KiB.
+    pub fn create_small_files(&self, folder: &str, count: u64) {
+        fs::create_dir(self.path(folder)).expect("a scratch folder");
+        (0..count).for_each(|index| self.create(&format!("{folder}/{index}"), 4096));
     }
 
     /// Untimed, so that no run pays for freeing what the last one wrote.
@@ -73,9 +92,27 @@ impl Scratch {
         self.finish(self.command(line.split(' '))).0
     }
 
+    /// Seconds for two copies of a program that run side by side.
+    pub fn seconds_for_two(&self, line: &str) -> f64 {
+        let start = Instant::now();
+        let children = [(); 2].map(|()| self.command(line.split(' ')).spawn());
+        for child in children {
+            assert!(
+                child.and_then(|mut child| child.wait()).is_ok_and(|end| end.success()),
+                "{line}"
+            );
+        }
+        start.elapsed().as_secs_f64()
+    }
+
     /// Seconds for a script.
     pub fn shell(&self, script: &str) -> f64 {
         self.finish(self.command(["bash", "-e", "-o", "pipefail", "-c", script])).0
+    }
+
+    /// The seconds that a program itself prints on stderr.
+    pub fn reported_seconds<'a>(&self, words: impl IntoIterator<Item = &'a str>) -> f64 {
+        self.finish(self.command(words)).1.trim().parse().expect("a number of seconds")
     }
 
     pub fn usage(&self, line: &str) -> Usage {
