@@ -35,17 +35,11 @@ impl Decryptor {
             });
         }
         let layout = Layout::after_header(header.size(), header.params);
-        let len = match container.rest.as_file() {
-            Some(file) => signature::check(
-                &BatchInput::from_file(file, layout, 0..u64::MAX),
-                transcript,
-                threads,
-            ),
-            None => {
-                let input = BatchInput::from_stream(&mut container.rest, layout, 0..u64::MAX)?;
-                signature::check(&input, transcript, threads)
-            }
-        }?;
+        let input = match container.rest.as_file() {
+            Some(file) => BatchInput::from_file(file, layout, 0..u64::MAX),
+            None => BatchInput::from_stream(&mut container.rest, layout, 0..u64::MAX)?,
+        };
+        let len = signature::check(&input, transcript, threads)?;
         // Frames hide their length from those without a key.
         let len = if container.header.has_frames() { 0 } else { len };
         let repair = container.repair.as_ref().map(|monitor| monitor.report());

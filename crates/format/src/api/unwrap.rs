@@ -76,7 +76,7 @@ pub(super) fn source_if_wrapped(mut source: Source<'_>) -> Result<Unwrapped<Sour
 pub(super) fn blocks(source: Source<'_>) -> Result<Option<Unwrapped<Source<'_>>>, Error> {
     let multiplier = Multiplier::new(Backend::detect());
     let found = match source {
-        Source::Stream(stream) => in_order(stream, multiplier),
+        Source::Stream(stream) => from_stream(stream, multiplier),
         Source::File(file) => from_file(file, multiplier),
     };
     let Some((input, monitor)) = found.map_err(Error::reading)? else { return Ok(None) };
@@ -85,9 +85,16 @@ pub(super) fn blocks(source: Source<'_>) -> Result<Option<Unwrapped<Source<'_>>>
 
 type Opened<'a> = io::Result<Option<(Input<'a>, RepairMonitor)>>;
 
-fn in_order<'a>(input: impl Read + Send + 'a, multiplier: Multiplier) -> Opened<'a> {
-    let Some(blocks) = BlockSource::open(input)? else { return Ok(None) };
-    let reader = BlockReader::new(blocks, None, multiplier)?;
+fn from_stream<'a>(input: impl Read + Send + 'a, multiplier: Multiplier) -> Opened<'a> {
+    BlockSource::open(input)?.map_or(Ok(None), |blocks| in_order(blocks, None, multiplier))
+}
+
+fn in_order<'a>(
+    blocks: BlockSource<impl Read + Send + 'a>,
+    size: Option<u64>,
+    multiplier: Multiplier,
+) -> Opened<'a> {
+    let reader = BlockReader::new(blocks, size, multiplier)?;
     let monitor = reader.monitor().clone();
     Ok(Some((Input::stream(reader), monitor)))
 }
@@ -98,17 +105,12 @@ fn from_file(file: Snapshot<'_>, multiplier: Multiplier) -> Opened<'_> {
     let Some(blocks) = BlockSource::open(FileCursor::new(file, size))? else { return Ok(None) };
     let (monitor, mut cursor) =
         (blocks.new_monitor(), FileCursor::new(&blocks.scanner.input.file, size));
-    Ok(Some(match BlockView::open(&mut cursor, blocks.family, multiplier, monitor.clone())? {
-        Some(view) => (
-            Input::positioned(UnwrappedFile { view, file: blocks.scanner.input.file, size }),
-            monitor,
-        ),
-        None => {
-            let reader = BlockReader::new(blocks, Some(size), multiplier)?;
-            let monitor = reader.monitor().clone();
-            (Input::stream(reader), monitor)
-        }
-    }))
+    let Some(view) = BlockView::open(&mut cursor, blocks.family, multiplier, monitor.clone())?
+    else {
+        return in_order(blocks, Some(size), multiplier);
+    };
+    let file = UnwrappedFile { view, file: blocks.scanner.input.file, size };
+    Ok(Some((Input::positioned(file), monitor)))
 }
 
 /// A caller's own reader, which can seek if that can.

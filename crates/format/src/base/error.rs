@@ -342,6 +342,7 @@ impl Error {
             | Self::Entropy(_)
             | Self::StuckGenerator
             | Self::Plugin { .. }
+            | Self::NotALog
             | Self::Prompt(_) => ErrorKind::Io,
             Self::Credential(_) => ErrorKind::Credential,
             Self::NoLocks
@@ -358,12 +359,14 @@ impl Error {
             | Self::NotACopy(_)
             | Self::InvalidParity
             | Self::ParityWithArmor
+            | Self::NotForLogs
+            | Self::LogKeysAreFixed
             | Self::NotSeekable => ErrorKind::Usage,
-            Self::NoMatch | Self::ContextMissing | Self::ContextUnexpected => ErrorKind::NoMatch,
-            Self::Unsigned | Self::OtherSigner => ErrorKind::NoMatch,
-            Self::BadSignature | Self::DamagedLog { .. } => ErrorKind::Damaged,
-            Self::NotALog => ErrorKind::Io,
-            Self::NotForLogs | Self::LogKeysAreFixed => ErrorKind::Usage,
+            Self::NoMatch
+            | Self::ContextMissing
+            | Self::ContextUnexpected
+            | Self::Unsigned
+            | Self::OtherSigner => ErrorKind::NoMatch,
             Self::IncompleteLog { .. } => ErrorKind::Incomplete,
             Self::NotSivcrypt(_)
             | Self::Armor(_)
@@ -372,6 +375,8 @@ impl Error {
             | Self::DamagedSegment { .. }
             | Self::BadEnd { .. }
             | Self::Truncated
+            | Self::BadSignature
+            | Self::DamagedLog { .. }
             | Self::Frames(_)
             | Self::BeyondRepair(_)
             | Self::NoRepairData

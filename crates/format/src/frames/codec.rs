@@ -69,7 +69,9 @@ impl Codec {
         const LEN: usize = 64 << 10;
         /// One compressed block, of `LEN` literals that are all zero, and no sequences.
         const ZEROS: &[u8] = b"\x28\xb5\x2f\xfd\xa0\0\0\x01\0\x2d\0\0\x0d\0\x10\0\0";
-        if let (Some(context), Ok(mut output)) = (&mut self.decompressor, Buffer::new(LEN)) {
+        if let Some(context) = &mut self.decompressor
+            && let Ok(mut output) = Buffer::new(LEN)
+        {
             let result = context.decompress(&mut output[..], ZEROS);
             debug_assert_eq!(result, Ok(LEN));
         }
@@ -79,9 +81,7 @@ impl Codec {
 impl Drop for Codec {
     fn drop(&mut self) {
         self.overwrite_compressor();
-        if self.decompressor.is_some() {
-            self.overwrite_decompressor();
-        }
+        self.overwrite_decompressor();
     }
 }
 

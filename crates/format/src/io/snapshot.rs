@@ -74,11 +74,10 @@ impl ReadAt for Snapshot<'_> {
 
 impl Read for Snapshot<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let len = (self.size - self.position).min(buffer.len() as u64) as usize;
         if self.position == self.size {
             self.confirm_unchanged()?;
         }
-        self.read_exactly(&mut [IoSliceMut::new(&mut buffer[..len])], self.position)?;
+        let len = self.as_it_was(self.position).read(buffer)?;
         self.position += len as u64;
         Ok(len)
     }
