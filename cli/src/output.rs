@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use sivcrypt_fs::{
-    Access, FileInfo, IfExists, LogFile, Output, OutputPolicy, Protected, Role, Saved,
+    Access, FileInfo, IfExists, LockedFile, LogFile, Output, OutputPolicy, Protected, Replacement,
+    Role, Saved,
 };
 
 use crate::args::groups::OutputArgs;
@@ -192,4 +193,21 @@ impl Label {
             ));
         }
     }
+}
+
+/// Replaces a file in place, and warns of what was not kept. `changed` says what is new in it.
+pub fn replace(
+    locked: LockedFile,
+    replacement: Replacement,
+    name: &str,
+    changed: &str,
+) -> Result<(), sivcrypt_fs::Error> {
+    let has_other_links = locked.has_other_links();
+    for what in locked.replace_with(replacement)? {
+        ui::warn(format_args!("{name}: {what}"));
+    }
+    if has_other_links {
+        ui::warn(format_args!("{name}: its other hard links keep the old {changed}"));
+    }
+    Ok(())
 }

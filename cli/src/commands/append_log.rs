@@ -9,11 +9,11 @@ use sivcrypt_format::{Encryptor, Error, LogEnd, LogWriter};
 use sivcrypt_fs::{FileInfo, FileKind, LogFile, Output, PipeReader};
 use zeroize::Zeroizing;
 
-use crate::failure::{Failure, OrCannot};
+use crate::failure::Failure;
 use crate::output::Outputs;
 use crate::plan::job::{Destination, Job, Origin};
 use crate::platform::arrivals::{Arrival, Arrivals};
-use crate::stdio;
+use crate::{input, stdio};
 
 const READ_SIZE: usize = 256 * 1024;
 
@@ -39,13 +39,8 @@ impl<'a> OpenLog<'a> {
         sync: bool,
     ) -> Result<Self, Failure> {
         let origin = &job.origin;
-        let input = match origin {
-            Origin::File(location) => {
-                location.open().map_err(|error| Failure::from(error).about(origin))?
-            }
-            _ => stdio::stdin()?,
-        };
-        if FileInfo::of(&input).or_cannot("open", origin)?.kind == FileKind::Folder {
+        let (input, kind) = input::open_live(origin)?;
+        if kind == FileKind::Folder {
             return Err(Failure::usage("a log takes a pipe or a file, not a folder").about(origin));
         }
         // A file behind `>>` is opened anew, since the run must know how it ends.

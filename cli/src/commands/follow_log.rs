@@ -5,13 +5,13 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::time::Duration;
 
 use sivcrypt_format::{Decryptor, Error, LogEnd, Offset, ReadAt};
-use sivcrypt_fs::{FileInfo, FileKind, PipeReader};
+use sivcrypt_fs::{FileKind, PipeReader};
 use zeroize::Zeroizing;
 
 use crate::failure::{Failure, OrCannot};
 use crate::output::Outputs;
-use crate::plan::job::{Destination, Job, Origin};
-use crate::{report, stdio, ui};
+use crate::plan::job::{Destination, Job};
+use crate::{input, report, ui};
 
 const PAUSE: Duration = Duration::from_millis(100);
 const READ_SIZE: usize = 256 * 1024;
@@ -47,13 +47,8 @@ pub fn follow(
     let in_reading = |error: io::Error| {
         failed(error.downcast().unwrap_or_else(|error| Error::Read(error.into())))
     };
-    let file = match origin {
-        Origin::File(location) => {
-            location.open().map_err(|error| Failure::from(error).about(origin))?
-        }
-        _ => stdio::stdin()?,
-    };
-    let is_file = FileInfo::of(&file).or_cannot("open", origin)?.kind == FileKind::File;
+    let (file, kind) = input::open_live(origin)?;
+    let is_file = kind == FileKind::File;
     if is_file {
         LogEnd::of(&file).map_err(failed)?;
     }

@@ -18,7 +18,7 @@ use crate::run::outcome::Outcome;
 use crate::run::summary::{Effect, SlotChange};
 use crate::settings::Settings;
 use crate::ui::escape::escape;
-use crate::{environment, input, repair_report, run, ui};
+use crate::{environment, input, repair_report, run};
 
 struct Change {
     keys: Keys,
@@ -172,13 +172,7 @@ impl Change {
             }
             None => rekeyed.write(FileWriter::new(replacement.file()))?,
         }
-        let has_other_links = locked.has_other_links();
-        for what in locked.replace_with(replacement)? {
-            ui::warn(format_args!("{name}: {what}"));
-        }
-        if has_other_links {
-            ui::warn(format_args!("{name}: its other hard links keep the old keys"));
-        }
+        output::replace(locked, replacement, &name, "keys")?;
         Ok(outcome)
     }
 }

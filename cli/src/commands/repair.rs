@@ -203,13 +203,7 @@ impl Work<'_> {
         if report.trailing_file {
             return Err(repair_report::second_file().about(&job.origin));
         }
-        let (name, has_other_links) = (escape(target.path()), locked.has_other_links());
-        for what in locked.replace_with(replacement).map_err(failed)? {
-            ui::warn(format_args!("{name}: {what}"));
-        }
-        if has_other_links {
-            ui::warn(format_args!("{name}: its other hard links keep the old bytes"));
-        }
+        output::replace(locked, replacement, &escape(target.path()), "bytes").map_err(failed)?;
         warn_of_damage(&report, job);
         progress.rewritten = true;
         Ok(())

@@ -3,11 +3,12 @@
 mod pasted;
 mod producer;
 
+use std::fs::File;
 use std::io::{self, Cursor, IsTerminal};
 use std::time::SystemTime;
 
 use sivcrypt_format::Input;
-use sivcrypt_fs::{InputFile, Reading};
+use sivcrypt_fs::{FileInfo, FileKind, InputFile, Reading};
 
 use crate::failure::{Failure, OrCannot};
 use crate::plan::job::{Job, Origin};
@@ -39,4 +40,16 @@ pub fn open(job: &Job, reading: Reading) -> Result<Opened, Failure> {
         Ok(Opened { input: file.into_input(reading, progress::advance)?, modified })
     })
     .map_err(|error| Failure::from(error).about(&job.origin))
+}
+
+/// For a log, whose input may still be growing: the named file, or else stdin.
+pub fn open_live(origin: &Origin) -> Result<(File, FileKind), Failure> {
+    let file = match origin {
+        Origin::File(location) => {
+            location.open().map_err(|error| Failure::from(error).about(origin))?
+        }
+        _ => stdio::stdin()?,
+    };
+    let kind = FileInfo::of(&file).or_cannot("open", origin)?.kind;
+    Ok((file, kind))
 }
