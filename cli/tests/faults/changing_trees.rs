@@ -6,7 +6,7 @@ use std::os::unix::fs::symlink;
 use sivcrypt_tests::needs_ptrace;
 
 use crate::fixture::Fixture;
-use crate::tracer::{Action, Call, Kind, Run, STAGED, trace};
+use crate::tracer::{Call, Kind, STAGED, trace_changing};
 
 fn with_trees() -> Fixture {
     let fixture = Fixture::new(100);
@@ -14,23 +14,6 @@ fn with_trees() -> Fixture {
         fixture.write(name, &fixture.sealed);
     }
     fixture
-}
-
-fn run_changing(
-    fixture: &Fixture,
-    arguments: &str,
-    at: fn(&Call) -> bool,
-    change: impl FnOnce(),
-) -> Run {
-    let mut change = Some(change);
-    let run = trace(fixture.sivcrypt(arguments), |call| {
-        if let Some(change) = change.take_if(|_| at(call)) {
-            change();
-        }
-        Action::Allow
-    });
-    assert!(change.is_none());
-    run
 }
 
 #[needs_ptrace]
@@ -59,9 +42,8 @@ fn what_takes_a_listed_files_place_is_not_opened() {
             let fixture = with_trees();
             let arguments = format!("{command} -k key --recursive tree");
             // The key is read once the tree has been listed.
-            let run = run_changing(
-                &fixture,
-                &arguments,
+            let run = trace_changing(
+                fixture.sivcrypt(&arguments),
                 |call| call.is(Kind::Open, "key"),
                 || {
                     fs::rename(fixture.path(name), fixture.path("moved")).unwrap();
@@ -81,10 +63,14 @@ fn an_output_stays_in_the_folder_where_it_began() {
     let fixture = with_trees();
     fixture.write("elsewhere/file", "kept");
     let is_output = |call: &Call| call.kind == Kind::Write && call.file.ends_with(STAGED);
-    let run = run_changing(&fixture, "decrypt -k key --recursive tree --force", is_output, || {
-        fs::rename(fixture.path("tree/sub"), fixture.path("moved")).unwrap();
-        symlink(fixture.path("elsewhere"), fixture.path("tree/sub")).unwrap();
-    });
+    let run = trace_changing(
+        fixture.sivcrypt("decrypt -k key --recursive tree --force"),
+        is_output,
+        || {
+            fs::rename(fixture.path("tree/sub"), fixture.path("moved")).unwrap();
+            symlink(fixture.path("elsewhere"), fixture.path("tree/sub")).unwrap();
+        },
+    );
     run.assert_success();
     assert_eq!(fixture.read("elsewhere/file"), b"kept");
     assert_eq!(fixture.read("moved/file"), fixture.plain);

@@ -8,7 +8,7 @@ use sivcrypt_tests::needs_ptrace;
 
 use crate::fixture::{Fixture, SEGMENT, SMALL, THREADED};
 use crate::job::{Job, OUT};
-use crate::tracer::{Action, Call, Kind, Run, STAGED, trace};
+use crate::tracer::{Action, Call, Kind, Run, STAGED, trace, trace_changing};
 
 const SEALED_SEGMENT: usize = SEGMENT + 16;
 
@@ -84,17 +84,15 @@ fn plaintext_that_changes_never_yields_a_container() {
 
 /// Lets `change` happen after the first of the plaintext has been read.
 fn encrypt_while(fixture: &Fixture, change: impl FnOnce()) -> Run {
-    let mut change = Some(change);
-    let run = trace(Job::Encrypt.prepare(fixture), |call| {
-        if let Some(change) = change.take_if(|_| call.is(Kind::Write, STAGED)) {
+    trace_changing(
+        Job::Encrypt.prepare(fixture),
+        |call| call.is(Kind::Write, STAGED),
+        || {
             // A file's clock may tick only every 10 ms.
             std::thread::sleep(std::time::Duration::from_millis(20));
             change();
-        }
-        Action::Allow
-    });
-    assert!(change.is_none());
-    run
+        },
+    )
 }
 
 #[needs_ptrace]

@@ -87,6 +87,20 @@ pub fn trace_failing(command: Command, error: c_int, mut is_hit: impl FnMut(&Cal
     run
 }
 
+/// Lets `change` happen at the first call that `at` picks, of which there must be one.
+#[track_caller]
+pub fn trace_changing(command: Command, at: fn(&Call) -> bool, change: impl FnOnce()) -> Run {
+    let mut change = Some(change);
+    let run = trace(command, |call| {
+        if let Some(change) = change.take_if(|_| at(call)) {
+            change();
+        }
+        Action::Allow
+    });
+    assert!(change.is_none());
+    run
+}
+
 fn try_trace(mut command: Command, decide: &mut dyn FnMut(&Call) -> Action) -> io::Result<Run> {
     sys::trace_from_exec(&mut command);
     // Reaped below, through its process group.
