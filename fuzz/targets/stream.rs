@@ -52,6 +52,8 @@ struct Damaged<'a> {
     /// For each stored segment, the plaintext bytes that it claims, and whether it and the tag
     /// before it are the original's.
     segments: Vec<(Range<usize>, bool)>,
+    /// Whether the original's last segment and the tag before it are in place, with more after them.
+    has_trailing_bytes: bool,
     decryptor: Decryptor,
 }
 
@@ -65,6 +67,11 @@ fn compare(original: &[u8], edited: &[u8]) -> Vec<(Range<usize>, bool)> {
         (index * SEGMENT_SIZE..index * SEGMENT_SIZE + len, good)
     };
     (0..=edited.len() / SEALED_SIZE).map(segment).collect()
+}
+
+fn has_trailing_bytes(original: &[u8], edited: &[u8]) -> bool {
+    let end = (original.len() / SEALED_SIZE * SEALED_SIZE).saturating_sub(TAG_SIZE)..original.len();
+    edited.len() > original.len() && edited[end.clone()] == original[end]
 }
 
 impl Damaged<'_> {
@@ -112,9 +119,10 @@ impl Damaged<'_> {
         }
     }
 
-    fn salvage(&self) {
+    /// The output with zeros for the bad segments, and where those are.
+    fn patched(&self, segments: &[(Range<usize>, bool)]) -> (Vec<u8>, Vec<Range<u64>>) {
         let (mut expected, mut lost) = (Vec::new(), Vec::<Range<u64>>::new());
-        for (bytes, good) in &self.segments {
+        for (bytes, good) in segments {
             if *good {
                 expected.extend_from_slice(&self.plaintext[bytes.clone()]);
                 continue;
@@ -126,14 +134,31 @@ impl Damaged<'_> {
                 _ => lost.push(bytes.start as u64..bytes.end as u64),
             }
         }
+        (expected, lost)
+    }
+
+    fn salvage(&self) {
+        let check = |findings: &Findings, segments: &[(Range<usize>, bool)]| {
+            let (expected, lost) = self.patched(segments);
+            assert_eq!((findings.lost(), findings.bytes()), (&lost[..], expected.len() as u64));
+            assert_eq!(findings.end_fault().is_none(), segments.last().unwrap().1);
+            assert_eq!(findings.is_intact(), self.can_read(0, u64::MAX));
+            expected
+        };
+        check(&self.unlock(!self.case.positioned).verify().unwrap(), &self.segments);
+
         let mut output = Vec::new();
         let salvaged = self.unlock(self.case.positioned).salvage(&mut output).unwrap();
-        assert!(output == expected);
-        for findings in [salvaged, self.unlock(!self.case.positioned).verify().unwrap()] {
-            assert_eq!((findings.lost(), findings.bytes()), (&lost[..], expected.len() as u64));
-            assert_eq!(findings.end_fault().is_none(), self.end_is_good());
-            assert_eq!(findings.is_intact(), self.can_read(0, u64::MAX));
+        let (mut segments, last) = (self.segments.clone(), self.plaintext.len() / SEGMENT_SIZE);
+        if matches!(salvaged.other_faults(), [Error::TrailingBytes { .. }]) {
+            assert!(self.has_trailing_bytes);
+            segments.truncate(last);
+            segments.push((last * SEGMENT_SIZE..self.plaintext.len(), true));
+        } else if self.has_trailing_bytes {
+            // Of failed segments in a row, only the first is searched at every length.
+            assert!(last > 0 && !segments[last - 1].1);
         }
+        assert!(output == check(&salvaged, &segments));
     }
 
     fn range(&self, distance: u64, from_end: bool, length: Option<u64>) {
@@ -226,6 +251,7 @@ libfuzzer_sys::fuzz_target!(|case: Case| {
         plaintext,
         file: [&original[..HEADER_SIZE], &payload].concat(),
         segments: compare(&original[HEADER_SIZE..], &payload),
+        has_trailing_bytes: has_trailing_bytes(&original[HEADER_SIZE..], &payload),
         decryptor: sample::decryptor().threads(threads),
     };
     match case.check {
