@@ -11,7 +11,7 @@ CASES ?=
 BINARY = $(CARGO_TARGET_DIR)/release/sivcrypt
 STATIC = $(abspath $(CARGO_TARGET_DIR))/release/sivcrypt-static
 ROOT = $(DESTDIR)$(PREFIX)
-SOURCES = Cargo.toml Cargo.lock $(shell find cli crates -name '*.rs' -o -name Cargo.toml)
+SOURCES = Cargo.toml Cargo.lock $(shell find cli crates -name '*.rs' -o -name '*.s' -o -name Cargo.toml)
 # A type check has no use for the C library.
 WITHOUT_ZSTD = --config "target.$$(rustc --print host-tuple).zstd.rustc-link-lib=[]"
 
@@ -36,8 +36,11 @@ test-python: $(BINARY)
 lint:
 	$(CARGO) fmt --all --check
 	$(CARGO) fmt --manifest-path fuzz/Cargo.toml --check
+	$(CARGO) fmt --manifest-path crates/bench/Cargo.toml --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
 	$(CARGO) clippy --locked --manifest-path fuzz/Cargo.toml --all-targets $(WITHOUT_ZSTD) -- -D warnings
+	$(CARGO) clippy --locked --manifest-path crates/bench/Cargo.toml --target-dir "$(CARGO_TARGET_DIR)" \
+		--all-targets $(WITHOUT_ZSTD) -- -D warnings
 	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --locked --no-deps --features sivcrypt-core/hazmat \
 		--package sivcrypt-archive --package sivcrypt-core --package sivcrypt-format --package sivcrypt-fs --package sivcrypt-research
 

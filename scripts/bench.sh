@@ -22,5 +22,5 @@ if (($# == 0)) || [[ " $* " == *' python '* || $* == --smoke ]]; then
     export PYTHONPATH=$target/peers/python PATH=$tools:$PATH
     pip install --quiet --disable-pip-version-check --upgrade --target "$PYTHONPATH" crates/python/
 fi
-cargo build --release --locked --package sivcrypt-bench
+cargo build --release --locked --manifest-path crates/bench/Cargo.toml --target-dir "$target"
 PATH=$target/release:$target/peers:$PATH sivcrypt-bench "$@"

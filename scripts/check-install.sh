@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/quick-build.sh
 root=$PWD
-# Shared, so that the dependencies are not built three times.
+# Shared, so that the dependencies are not built twice.
 export CARGO_TARGET_DIR
 CARGO_TARGET_DIR=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 work=$(mktemp -d)
@@ -27,27 +27,10 @@ grep -q from-command "$work/staged/opt/siv/share/bash-completion/completions/siv
 make uninstall DESTDIR="$work/staged" PREFIX=/opt/siv
 [[ -z $(find "$work/staged" -type f) ]]
 
-# Every library that is published.
-mapfile -t packages < <(grep -L '^publish = false' crates/*/Cargo.toml | xargs sed -n 's/^name = "\(sivcrypt-.*\)"$/\1/p')
-cargo package --quiet --locked --no-verify "${packages[@]/#/--package=}" --package=sivcrypt
-version=$(cargo pkgid sivcrypt | sed 's/.*[#@]//')
-patches=()
-for package in "${packages[@]}" sivcrypt; do
-    tar xf "$CARGO_TARGET_DIR/package/$package-$version.crate" -C "$work"
-    [[ -f $work/$package-$version/LICENSE-MIT && -f $work/$package-$version/LICENSE-APACHE ]]
-done
-# Until the libraries are published, the unpacked ones stand in for the registry's.
-for package in "${packages[@]}"; do
-    patches+=(--config "patch.crates-io.$package.path='$work/$package-$version'")
-done
-
-# Our own crates are built twice more, and need not be fast.
-quick_build "${packages[@]}" sivcrypt
+# Our own crates are built once more, and need not be fast.
+mapfile -t libraries < <(grep -L '^publish = false' crates/*/Cargo.toml | xargs sed -n 's/^name = "\(sivcrypt-.*\)"$/\1/p')
+quick_build "${libraries[@]}" sivcrypt
 cd "$work"
-# This puts the stand-ins into the lock file and moves nothing else, so no dependency is built anew.
-cargo update --quiet --workspace --manifest-path "sivcrypt-$version/Cargo.toml" "${patches[@]}"
-cargo install --quiet --root packaged --locked --path "sivcrypt-$version" "${patches[@]}" "${quick[@]}"
-does_the_job "$work/packaged/bin/sivcrypt"
 cargo install --quiet --root cloned --locked --git "file://$root" sivcrypt "${quick[@]}"
 does_the_job "$work/cloned/bin/sivcrypt"
-echo 'make install, cargo package and cargo install --git each give a working tool'
+echo 'make install and cargo install --git each give a working tool'

@@ -3,8 +3,7 @@
 # dependencies' builds, and does not optimise these packages. Source this from bash.
 quick_build() {
     local package
-    # A packaged crate has no profile, so this repeats the workspace's.
-    quick=(--config 'profile.release.lto="thin"' --config profile.release.codegen-units=1)
+    quick=()
     for package; do
         quick+=(--config "profile.release.package.$package.opt-level=0")
     done
