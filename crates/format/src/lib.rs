@@ -96,6 +96,7 @@ pub use sivcrypt_core::Backend;
 pub use stream::findings::Findings;
 pub use wire::header::Header;
 pub use wire::layout::SEGMENT_SIZE;
+pub use wire::position::Place;
 pub use wire::slot::SlotKind;
 pub use wire::suite::Suite;
 

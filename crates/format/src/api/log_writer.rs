@@ -90,7 +90,7 @@ impl Encryptor {
             return Err(Error::NotForLogs);
         }
         self.check(false)?;
-        let binding = Binding::new(params.with(Flag::Log, true), self.keys.binding.context())?;
+        let binding = self.keys.binding.with(Flag::Log);
         Ok(LogWriter(Sticky::new(RunWriter::new(self.keys.clone(), binding, end.0, output)?)))
     }
 }

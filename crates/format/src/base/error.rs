@@ -21,6 +21,9 @@ pub enum Error {
     /// The output could not be written.
     #[error("cannot write: {0}")]
     Write(#[source] Arc<io::Error>),
+    /// A temporary file, for what has to be read twice, could not be kept.
+    #[error("cannot keep a temporary file: {0}")]
+    Spool(#[source] Arc<io::Error>),
     /// The input grew, shrank or changed while it was read.
     #[error("the input changed while it was being read")]
     InputChanged,
@@ -338,6 +341,7 @@ impl Error {
         match self {
             Self::Read(_)
             | Self::Write(_)
+            | Self::Spool(_)
             | Self::InputChanged
             | Self::Entropy(_)
             | Self::StuckGenerator
@@ -393,6 +397,10 @@ impl Error {
     /// Our own readers pass their errors up inside `io::Error`.
     pub(crate) fn reading(error: io::Error) -> Self {
         error.downcast().unwrap_or_else(|error| Self::Read(Arc::new(error)))
+    }
+
+    pub(crate) fn spooling(error: io::Error) -> Self {
+        Self::Spool(Arc::new(error))
     }
 
     pub(crate) fn writing(error: io::Error) -> Self {

@@ -2,6 +2,8 @@
 
 pub mod hold_back;
 pub mod input;
+#[allow(dead_code)]
+pub mod ledger;
 pub mod read_at;
 pub mod replay;
 pub mod snapshot;

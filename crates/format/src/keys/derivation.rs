@@ -12,6 +12,7 @@ use crate::credential::signer::SigningKey;
 use crate::credential::traits::Wrap;
 use crate::wire::header::Header;
 use crate::wire::params::Binding;
+use crate::wire::position::Position;
 use crate::wire::signature;
 use crate::wire::slot::Slot;
 
@@ -64,18 +65,27 @@ impl KeyMaker {
         Ok(())
     }
 
+    /// A place with no label gets one from the file key.
     pub fn new_file(
         &self,
         purpose: Purpose,
         binding: &Binding,
+        mut position: Position,
         content: blake3::Hash,
     ) -> Result<(Header, FileKey), Error> {
         let root = self.root(purpose, binding, Zeroizing::new(content).as_bytes());
         let mut key = FileKey::new(root.derive("file key", &[]), binding);
+        if let Position::InSeries(place) = &mut position
+            && place.label == [0; 16]
+        {
+            let run = [&place.series[..], &place.number.to_le_bytes()];
+            key.secret.derive_into("label", &run, &mut place.label);
+        }
+        key.position = position;
         key.signature = self
             .signing_key
             .as_ref()
-            .map(|signing_key| sign_header(signing_key, &key.secret, &key.binding));
+            .map(|signing_key| sign_header(signing_key, &key.secret, &key.binding, position));
         let mut slots = Vec::new();
         self.add_slots(&root, &key, &mut slots)?;
         Ok((key.header_with(slots)?, key))

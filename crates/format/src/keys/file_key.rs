@@ -7,6 +7,7 @@ use crate::base::secret::{Secret, hmac};
 use crate::credential::traits::Wrap;
 use crate::wire::header::Header;
 use crate::wire::params::Binding;
+use crate::wire::position::Position;
 use crate::wire::signature::SignatureSlot;
 use crate::wire::slot::Slot;
 
@@ -16,13 +17,16 @@ pub(crate) struct FileKey {
     pub binding: Binding,
     /// Set once it is known to be good, and to be for this key. It stays when the slots change.
     pub signature: Option<SignatureSlot>,
+    /// It stays when the slots change, too.
+    pub position: Position,
     /// The number of the credential that unwrapped it, unless that was the passphrase.
     pub opened_by: Option<usize>,
 }
 
 impl FileKey {
     pub fn new(secret: Secret, binding: &Binding) -> Self {
-        Self { secret, binding: binding.clone(), signature: None, opened_by: None }
+        let (binding, position) = (binding.clone(), Position::Alone);
+        Self { secret, binding, signature: None, position, opened_by: None }
     }
 
     /// An empty one, if the file is signed.
@@ -49,7 +53,7 @@ impl FileKey {
     }
 
     pub fn header_with(&self, slots: Vec<Slot>) -> Result<Header, Error> {
-        Header::new(self.binding.params, slots, self.signature.clone(), |covered| {
+        Header::new(self.binding.params, slots, self.position, self.signature.clone(), |covered| {
             self.mac(covered).finalize().into_bytes().into()
         })
     }

@@ -52,7 +52,7 @@ impl Keyring {
             .signature
             .iter()
             .try_for_each(|slot| check_commitment(slot, &key.secret, &key.binding))?;
-        Ok(FileKey { signature: header.signature.clone(), ..key })
+        Ok(FileKey { signature: header.signature.clone(), position: header.position, ..key })
     }
 
     /// Offers `accept` each file key that a slot claims, until it takes one.

@@ -4,8 +4,9 @@ use crate::base::error::Error;
 use crate::base::secret::Secret;
 use crate::credential::signer::{Signer, SigningKey};
 use crate::wire::header::Header;
-use crate::wire::params::{Binding, Params};
-use crate::wire::signature::{SIGNATURE_LEN, SignatureSlot, header_message, payload_message};
+use crate::wire::params::{Binding, Flag, Params};
+use crate::wire::position::Position;
+use crate::wire::signature::{SIGNATURE_LEN, SignatureSlot};
 
 /// Ties a signer to a file key, without showing the key.
 fn commitment(file_key: &Secret, binding: &Binding, signer: &[u8; 32]) -> [u8; 32] {
@@ -14,11 +15,16 @@ fn commitment(file_key: &Secret, binding: &Binding, signer: &[u8; 32]) -> [u8; 3
         .expose()
 }
 
-pub(super) fn sign_header(key: &SigningKey, file_key: &Secret, binding: &Binding) -> SignatureSlot {
+pub(super) fn sign_header(
+    key: &SigningKey,
+    file_key: &Secret,
+    binding: &Binding,
+    position: Position,
+) -> SignatureSlot {
     let signer = key.signer().public_key;
     let commitment = commitment(file_key, binding, &signer);
-    let signature = key.sign(&header_message(binding.params, &commitment));
-    SignatureSlot { signer, commitment, signature }
+    let slot = SignatureSlot { signer, commitment, signature: [0; SIGNATURE_LEN], position };
+    SignatureSlot { signature: key.sign(&slot.message("header", binding.params, &[])), ..slot }
 }
 
 /// The checks that take no secret. If any signers are `trusted`, it must be one of them.
@@ -30,9 +36,7 @@ pub(crate) fn check_slot(
     let Some(slot) = slot else {
         return if trusted.is_empty() { Ok(()) } else { Err(Error::Unsigned) };
     };
-    if !Signer::unnamed(slot.signer)
-        .signed(&header_message(params, &slot.commitment), &slot.signature)
-    {
+    if !Signer::unnamed(slot.signer).signed(&slot.message("header", params, &[]), &slot.signature) {
         return Err(Error::BadSignature);
     }
     let is_trusted = trusted.iter().any(|signer| signer.public_key == slot.signer);
@@ -90,6 +94,7 @@ impl Transcript {
     }
 
     fn message(&self) -> Vec<u8> {
-        payload_message(self.params, &self.slot.commitment, self.hashes.finalize())
+        let label = if self.params.has(Flag::SignedRecords) { "record" } else { "payload" };
+        self.slot.message(label, self.params, self.hashes.finalize().as_bytes())
     }
 }

@@ -7,6 +7,7 @@ use crate::encoding::encoded::Encoded;
 use crate::keys::derivation::{KeyMaker, Purpose};
 use crate::keys::signature::Transcript;
 use crate::wire::layout::{NO_TAG, Tag};
+use crate::wire::position::Position;
 
 /// A file that is being written: where its chain stands.
 pub(crate) struct Sealer {
@@ -26,8 +27,15 @@ impl Sealer {
         output: &mut Encoded<impl Write>,
     ) -> Result<Self, Error> {
         let (header, key) = match whole_input {
-            Some(hash) => keys.new_file(Purpose::Deterministic, &keys.binding, hash),
-            None => keys.new_file(Purpose::Ordinary, &keys.binding, blake3::hash(first)),
+            Some(hash) => {
+                keys.new_file(Purpose::Deterministic, &keys.binding, Position::Alone, hash)
+            }
+            None => keys.new_file(
+                Purpose::Ordinary,
+                &keys.binding,
+                Position::Alone,
+                blake3::hash(first),
+            ),
         }?;
         let payload = Payload::new(&key, header.size(), keys.backend);
         let signing = keys.signing_key.clone().zip(key.transcript());

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::header::{AFTER_SLOTS, BEFORE_SLOTS, Header};
 use super::params::{Flag, Params};
+use super::position::Position;
 use super::signature::SignatureSlot;
 use super::slot::{self, FIXED_LENGTHS, Slot};
 use crate::base::limits::MAX_SLOTS;
@@ -64,7 +65,9 @@ pub(crate) fn guess(bytes: &[u8]) -> Option<Guesses> {
         params.to_bytes().iter().zip(stored).map(|(a, b)| (a ^ b).count_ones()).sum::<u32>()
     };
     let params = Params::all().filter(|params| !params.has(Flag::Log)).min_by_key(differences)?;
-    let signature = slots.iter().find_map(SignatureSlot::parse);
-    let header = Header { params, slots, signature, bytes: bytes[..*lengths.first()?].to_vec() };
+    let position = Position::take_from(&mut slots, params).unwrap_or_default();
+    let signature = slots.iter().find_map(|slot| SignatureSlot::parse(slot, position));
+    let bytes = bytes[..*lengths.first()?].to_vec();
+    let header = Header { params, slots, signature, position, bytes };
     Some(Guesses { header, lengths: lengths.into_iter().collect() })
 }

@@ -5,6 +5,7 @@ use std::io::Read;
 use sha2::{Digest, Sha256};
 
 use super::params::{Flag, Params, VERSION};
+use super::position::{Place, Position};
 use super::signature::SignatureSlot;
 use super::slot::{self, Slot, SlotKind};
 use super::suite::Suite;
@@ -26,6 +27,7 @@ pub struct Header {
     /// Those that hold the file key.
     pub(crate) slots: Vec<Slot>,
     pub(crate) signature: Option<SignatureSlot>,
+    pub(crate) position: Position,
     pub(super) bytes: Vec<u8>,
 }
 
@@ -55,7 +57,12 @@ impl Header {
         self.params.has(Flag::Log)
     }
 
-    /// The slots, in the file's order. A signature's slot opens nothing, and is not among them.
+    /// Where an archive stands in its series, if it says so.
+    pub fn place(&self) -> Option<Place> {
+        if let Position::InSeries(place) = self.position { Some(place) } else { None }
+    }
+
+    /// The slots that may hold the file key, in the file's order.
     pub fn slots(&self) -> impl ExactSizeIterator<Item = SlotKind> + '_ {
         self.slots.iter().map(|slot| slot.kind)
     }
@@ -73,20 +80,23 @@ impl Header {
     pub(crate) fn new(
         params: Params,
         slots: Vec<Slot>,
+        position: Position,
         signature: Option<SignatureSlot>,
         mac: impl FnOnce(&[u8]) -> [u8; MAC_LEN],
     ) -> Result<Self, Error> {
         let last = signature.as_ref().map(SignatureSlot::to_slot).transpose()?;
-        let count =
-            u8::try_from(slots.iter().chain(&last).count()).map_err(|_| Error::TooManySlots)?;
+        let count = slots.iter().chain(&last).count() + usize::from(position != Position::Alone);
+        let count = u8::try_from(count).map_err(|_| Error::TooManySlots)?;
         if passphrase_slots(&slots) > 1 {
             return Err(Error::SecondPassphrase);
         }
         let mut bytes = [&MAGIC[..], &params.to_bytes(), &[count]].concat();
-        slots.iter().chain(&last).for_each(|slot| slot.write_to(&mut bytes));
+        slots.iter().for_each(|slot| slot.write_to(&mut bytes));
+        bytes.extend(position.to_bytes());
+        last.iter().for_each(|slot| slot.write_to(&mut bytes));
         bytes.extend(mac(&bytes));
         bytes.extend_from_slice(&Sha256::digest(&bytes)[..CHECKSUM_LEN]);
-        Ok(Self { params, slots, signature, bytes })
+        Ok(Self { params, slots, signature, position, bytes })
     }
 
     /// Reads what follows the magic, and not a byte more.
@@ -117,15 +127,16 @@ impl Header {
             .into_iter()
             .map(|(type_id, body)| Slot::new(type_id, body))
             .collect::<Result<Vec<_>, _>>()?;
+        let position = Position::take_from(&mut slots, params)?;
         let signature = params
             .has(Flag::Signature)
-            .then(|| SignatureSlot::take_from(&mut slots))
+            .then(|| SignatureSlot::take_from(&mut slots, position))
             .transpose()?;
         let most_passphrases = usize::from(!params.has(Flag::Log));
         if slots.is_empty() || passphrase_slots(&slots) > most_passphrases {
             return Err(Error::DamagedHeader);
         }
-        Ok(Self { params, slots, signature, bytes })
+        Ok(Self { params, slots, signature, position, bytes })
     }
 
     /// The bytes that the MAC covers, and the MAC.

@@ -5,6 +5,7 @@ pub mod header;
 pub mod layout;
 pub mod log;
 pub mod params;
+pub mod position;
 pub mod signature;
 pub mod slot;
 pub mod suite;

@@ -14,13 +14,13 @@ pub(crate) enum Flag {
     Frames = 0x02,
     Signature = 0x04,
     Log = 0x08,
+    /// A data frame may hold less than 1 MiB without being the last.
+    ShortFrames = 0x10,
+    /// Each record of a log is followed by a signature.
+    SignedRecords = 0x20,
 }
 
-const KNOWN_FLAGS: u8 =
-    Flag::Context as u8 | Flag::Frames as u8 | Flag::Signature as u8 | Flag::Log as u8;
-
-/// No release gives these a meaning together.
-const AT_ODDS: u8 = Flag::Frames as u8 | Flag::Log as u8;
+const KNOWN_FLAGS: u8 = 0x3f;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Params {
@@ -36,9 +36,14 @@ impl Params {
     }
 
     pub fn parse(suite: u8, flags: u8) -> Result<Self, Error> {
-        let suite = Suite::from_id(suite)
-            .filter(|_| flags & !KNOWN_FLAGS == 0 && flags & AT_ODDS != AT_ODDS);
-        Ok(Self { suite: suite.ok_or(Error::NewerFeature)?, flags })
+        let params = Self { suite: Suite::from_id(suite).ok_or(Error::NewerFeature)?, flags };
+        let has = |flag| params.has(flag);
+        // A later release may give other combinations a meaning.
+        let is_known = flags & !KNOWN_FLAGS == 0
+            && !(has(Flag::Frames) && has(Flag::Log))
+            && (!has(Flag::ShortFrames) || has(Flag::Frames))
+            && (!has(Flag::SignedRecords) || has(Flag::Log) && has(Flag::Signature));
+        if is_known { Ok(params) } else { Err(Error::NewerFeature) }
     }
 
     /// Every value that this release can read.
@@ -77,6 +82,12 @@ impl Binding {
             (false, 1..) => Err(Error::ContextUnexpected),
             _ => Ok(Self { params, bytes: [&params.to_bytes(), context].concat() }),
         }
+    }
+
+    /// The same, with one more flag.
+    pub fn with(&self, flag: Flag) -> Self {
+        let params = self.params.with(flag, true);
+        Self { params, bytes: [&params.to_bytes(), self.context()].concat() }
     }
 
     pub fn bytes(&self) -> &[u8] {

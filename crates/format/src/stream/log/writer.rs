@@ -10,6 +10,7 @@ use crate::stream::segment::SegmentCipher;
 use crate::wire::layout::{TAG_SIZE, Tag};
 use crate::wire::log::{Link, MAX_RECORD, PREFIX_LEN, record_prefix};
 use crate::wire::params::Binding;
+use crate::wire::position::Position;
 
 /// Where a run's chain stands.
 struct Chain {
@@ -93,8 +94,12 @@ impl<W: Write> RunWriter<W> {
                     .update(&link)
                     .update(data)
                     .finalize();
-                let (header, key) =
-                    self.keys.new_file(Purpose::Ordinary, &self.binding, content)?;
+                let (header, key) = self.keys.new_file(
+                    Purpose::Ordinary,
+                    &self.binding,
+                    Position::Alone,
+                    content,
+                )?;
                 start = [header.as_bytes(), &link].concat();
                 let mut transcript = key.transcript();
                 transcript.iter_mut().for_each(|transcript| transcript.add(&blake3::hash(&link)));
