@@ -52,6 +52,57 @@ pub enum Error {
     /// A pattern selects no entry.
     #[error("nothing in the archive matches {0:?}")]
     NoMatch(PathBuf),
+    /// A pattern would not do what its writer meant.
+    #[error("{}{pattern:?}: {why}", describe_line(line))]
+    #[non_exhaustive]
+    Pattern {
+        /// The pattern as it was given.
+        pattern: PathBuf,
+        /// The file that it came from, and its line there.
+        line: Option<(PathBuf, usize)>,
+        /// What is wrong with it.
+        why: Misreading,
+    },
+}
+
+fn describe_line(line: &Option<(PathBuf, usize)>) -> String {
+    line.as_ref().map(|(file, number)| format!("{file:?}, line {number}: ")).unwrap_or_default()
+}
+
+/// Why a pattern is refused. Each message names the cure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Misreading {
+    /// It starts like a rule of borg or rsync.
+    #[error("`{0}` is another tool's prefix; write a plain shell pattern, or put \\ before it")]
+    Prefix(&'static str),
+    /// It starts with a variable, or with another user's home.
+    #[error("only ~/ and $HOME/ are expanded; write the folder out, or put \\ before it")]
+    Variable,
+    /// It starts with `~/`, and the user has no home.
+    #[error("the home folder is unknown; set HOME, or write the folder out")]
+    NoHome,
+    /// A comment seems to follow it.
+    #[error("a comment needs a line of its own; write \\# if it is part of a name")]
+    Comment,
+    /// It has a group such as `@(a|b)`.
+    #[error("alternatives are written {{a,b}}")]
+    Group,
+    /// It has a class such as `[[:word:]]`.
+    #[error("it has a named class that POSIX does not, or one that is not closed")]
+    UnknownClass,
+    /// Its line is not UTF-8.
+    #[error("the line is not UTF-8; save the file as UTF-8, and write other bytes as \\xNN")]
+    Encoding,
+    /// It matches nothing, but would if it started at a path to pack.
+    #[error(
+        "it matches nothing, since it must match from the start of the whole name, but rsync would \
+         start it at a PATH; put that PATH before it, or remove it"
+    )]
+    RootedAtPath,
+    /// It is too long, or its braces make too much of it.
+    #[error("a pattern is limited to 4 KiB and 256 alternatives, and all to 2 million letters")]
+    TooLarge,
 }
 
 /// What is wrong with an archive.
@@ -103,8 +154,8 @@ impl Error {
         match self {
             Self::Archive { fault, .. } => fault.kind(),
             Self::Output(error) => error.kind(),
-            Self::Limit(_) => ErrorKind::Limit,
-            Self::Clash(_) => ErrorKind::Usage,
+            Self::Limit(_) | Self::Pattern { why: Misreading::TooLarge, .. } => ErrorKind::Limit,
+            Self::Clash(_) | Self::Pattern { .. } => ErrorKind::Usage,
             Self::Io { .. }
             | Self::BadSnapshot
             | Self::Exists(_)

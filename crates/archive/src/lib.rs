@@ -50,7 +50,7 @@ mod tar;
 mod unpack;
 
 pub use entry::{Entry, Kind};
-pub use error::{Error, Fault, Notice, Problem};
+pub use error::{Error, Fault, Misreading, Notice, Problem};
 pub use limits::Limit;
 pub use pack::{Packed, Packer};
 pub use read::{Listing, verify};
