@@ -20,7 +20,8 @@ pub(super) fn parse(block: &[u8]) -> Option<&Header> {
 /// The member, and the length of what is stored after its header. `before` is the length of its
 /// headers.
 pub(super) fn member(header: &Header, mut records: &[u8], before: u64) -> Option<(Member, u64)> {
-    let (fields, mut stored_len) = (header.as_ustar()?, header.entry_size().ok()?);
+    let fields = header.as_ustar()?;
+    let mut stored_len: u64 = number(&fields.size)?;
     let mut name = terminated(&fields.name).to_vec();
     if fields.prefix[0] != 0 {
         name = [terminated(&fields.prefix), &name].join(&b'/');
@@ -29,13 +30,13 @@ pub(super) fn member(header: &Header, mut records: &[u8], before: u64) -> Option
         name,
         kind: Kind::from_number(fields.typeflag[0].wrapping_sub(b'0'))?,
         mode: header.mode().ok()?,
-        uid: header.uid().ok()?.try_into().ok()?,
-        gid: header.gid().ok()?.try_into().ok()?,
+        uid: number(&fields.uid)?,
+        gid: number(&fields.gid)?,
         user: terminated(&fields.uname).to_vec(),
         group: terminated(&fields.gname).to_vec(),
-        modified: (header.mtime().ok()?.try_into().ok()?, 0),
+        modified: (number(&fields.mtime)?, 0),
         target: terminated(&fields.linkname).to_vec(),
-        device: (fields.device_major().ok()?, fields.device_minor().ok()?),
+        device: (number(&fields.dev_major)?, number(&fields.dev_minor)?),
         ..Entry::default()
     };
 
@@ -71,6 +72,17 @@ pub(super) fn member(header: &Header, mut records: &[u8], before: u64) -> Option
     entry.size = real_size.unwrap_or(stored_len);
     entry.span = stored_len.checked_next_multiple_of(BLOCK as u64)?.checked_add(before)?;
     Some((Member { entry, attributes, is_sparse }, stored_len))
+}
+
+/// Octal, or after a first byte of 0x80 or 0xff, base 256 in two's complement.
+fn number<T: TryFrom<i128>>(field: &[u8]) -> Option<T> {
+    let wide = |sign| field[1..].iter().fold(sign, |sum, &byte| sum << 8 | i128::from(byte));
+    let number = match field[0] {
+        0x80 => wide(0),
+        0xff => wide(-1),
+        _ => u64::from_str_radix(str::from_utf8(terminated(field)).ok()?.trim(), 8).ok()?.into(),
+    };
+    number.try_into().ok()
 }
 
 fn attribute(keyword: &[u8], value: &[u8]) -> Option<(Vec<u8>, Vec<u8>)> {

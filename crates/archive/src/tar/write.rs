@@ -8,10 +8,6 @@ use super::{BLOCK, acl, pax};
 use crate::entry::{Kind, Link, Member};
 use crate::limits::{self, Limit};
 
-/// The largest numbers that ustar's short and long octal fields hold.
-const SHORT: u64 = 0o7_777_777;
-const LONG: u64 = 0o77_777_777_777;
-
 /// What ends a tar.
 pub(crate) const CLOSING: [u8; 2 * BLOCK] = [0; 2 * BLOCK];
 
@@ -49,25 +45,23 @@ fn describe(member: &Member, stored_len: u64) -> (Header, Vec<u8>) {
     let (entry, mut header, mut records) = (&member.entry, Header::new_ustar(), Vec::new());
     put_strings(member, &mut header, &mut records);
 
-    let mut fit = |keyword: &[u8], number: u64, most: u64| {
-        if number > most {
-            pax::put(&mut records, keyword, number.to_string().as_bytes());
-        }
-        number.min(most)
-    };
-    header.set_uid(fit(b"uid", entry.uid.into(), SHORT));
-    header.set_gid(fit(b"gid", entry.gid.into(), SHORT));
-    header.set_size(fit(b"size", stored_len, LONG));
-    let seconds = entry.modified.0.clamp(0, LONG as i64);
-    header.set_mtime(seconds as u64);
-    if entry.modified != (seconds, 0) {
-        pax::put(&mut records, b"mtime", pax::time_to_text(entry.modified).as_bytes());
-    }
     header.set_mode(entry.mode);
     header.set_entry_type(EntryType::new(b'0' + entry.kind as u8));
     let fields = header.as_ustar_mut().expect("it was made as one");
-    fields.set_device_major(entry.device.0);
-    fields.set_device_minor(entry.device.1);
+    for (keyword, field, number) in [
+        (&b"uid"[..], &mut fields.uid[..], entry.uid.into()),
+        (b"gid", &mut fields.gid, entry.gid.into()),
+        (b"size", &mut fields.size, stored_len),
+    ] {
+        if !put_number(field, number.into()) {
+            pax::put(&mut records, keyword, number.to_string().as_bytes());
+        }
+    }
+    if !put_number(&mut fields.mtime, entry.modified.0.into()) || entry.modified.1 != 0 {
+        pax::put(&mut records, b"mtime", pax::time_to_text(entry.modified).as_bytes());
+    }
+    put_number(&mut fields.dev_major, entry.device.0.into());
+    put_number(&mut fields.dev_minor, entry.device.1.into());
     header.set_cksum();
 
     for (name, value) in &member.attributes {
@@ -78,6 +72,22 @@ fn describe(member: &Member, stored_len: u64) -> (Header, Vec<u8>) {
         }
     }
     (header, records)
+}
+
+/// Says whether the number fits in octal. If not, it is put in base 256, for the tars that take no
+/// numbers from pax records, such as BusyBox's.
+fn put_number(field: &mut [u8], number: i128) -> bool {
+    let digits = field.len() - 1;
+    let fits = (0..1 << (3 * digits)).contains(&number);
+    if fits {
+        for (place, digit) in field[..digits].iter_mut().rev().enumerate() {
+            *digit = b'0' + (number >> (3 * place) & 7) as u8;
+        }
+    } else {
+        field.copy_from_slice(&number.to_be_bytes()[size_of::<i128>() - field.len()..]);
+        field[0] |= 0x80;
+    }
+    fits
 }
 
 /// A string that fits its field gets no record, so no tar converts it between character sets.
