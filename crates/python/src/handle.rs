@@ -1,7 +1,7 @@
 //! An adapter that threads share until it is closed. It must be used only without the GIL.
 
-use std::io;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{io, mem, process};
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -11,6 +11,7 @@ use crate::failure::About;
 pub struct Handle<T> {
     pub name: String,
     adapter: Mutex<Option<T>>,
+    process: u32,
 }
 
 fn closed() -> PyErr {
@@ -19,7 +20,7 @@ fn closed() -> PyErr {
 
 impl<T> Handle<T> {
     pub fn new(adapter: T, name: String) -> Self {
-        Self { name, adapter: Some(adapter).into() }
+        Self { name, adapter: Some(adapter).into(), process: process::id() }
     }
 
     /// The adapters stay failed after a panic, so a poisoned lock needs no care.
@@ -37,6 +38,17 @@ impl<T> Handle<T> {
     }
 
     pub fn close(&self) {
-        *self.lock() = None;
+        if self.process == process::id() {
+            *self.lock() = None;
+        } else if let Ok(mut adapter) = self.adapter.try_lock() {
+            // A child of `fork` would wait for threads that it lacks, and remove its parent's file.
+            mem::forget(adapter.take());
+        }
+    }
+}
+
+impl<T> Drop for Handle<T> {
+    fn drop(&mut self) {
+        self.close();
     }
 }

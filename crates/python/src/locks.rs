@@ -65,6 +65,7 @@ impl LockOptions {
         let builder = Encryptor::builder()
             .kdf_cost(cost)
             .trust_rng(self.trust_rng)
+            .counter(sivcrypt_fs::advance_counter)
             .deterministic(self.deterministic)
             .pad(self.pad)
             .armor(self.armor)
@@ -87,7 +88,7 @@ fn seed(path: &Path) -> PyResult<Seed> {
     let (seed, state) = take_seed(path).about(&name)?;
     if state != SeedState::Advanced {
         warn(format_args!(
-            "{name}: it cannot advance; with a dead generator, equal starts of files will show"
+            "{name}: it cannot advance; with a dead generator, it opens earlier files to a thief"
         ))?;
     }
     Ok(seed)

@@ -10,6 +10,7 @@ import threading
 import time
 import uuid
 
+import fsspec
 import pytest
 import s3fs
 from support import program
@@ -66,6 +67,7 @@ def s3_port(tmp_path_factory):
             patch.delenv(name)
         client = {"AWS_EC2_METADATA_DISABLED": "true", "AWS_DEFAULT_REGION": "us-east-1"}
         client |= {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}", "no_proxy": "127.0.0.1"}
+        client |= {"AWS_CONFIG_FILE": os.devnull, "AWS_SHARED_CREDENTIALS_FILE": os.devnull}
         for name, value in (ACCOUNT | client).items():
             patch.setenv(name, value)
         try:
@@ -102,3 +104,12 @@ def relay(s3_port):
         threading.Thread(target=relay.serve_forever, args=[0.01], daemon=True).start()
         yield relay
         relay.shutdown()
+
+
+@pytest.fixture(params=["file", "memory", "s3"])
+def folder(request, tmp_path):
+    """The URL of an empty folder, in each kind of store."""
+    if request.param == "s3":
+        return f"s3://{request.getfixturevalue('bucket')}"
+    fsspec.filesystem(request.param).mkdir(f"{tmp_path}/store")
+    return f"{request.param}://{tmp_path}/store"

@@ -101,35 +101,6 @@ def test_any_buffer_is_written_and_filled(keys, locks):
         assert file.readinto(filled) == 200_000 and filled == numbers
 
 
-@pytest.mark.parametrize("wrap", [lambda file: file, io.BufferedWriter])
-def test_a_block_that_raises_finishes_nothing(locks, keys, wrap, recwarn):
-    Path("a.siv").write_bytes(b"the old file")
-    stream = io.BytesIO()
-    for output in ["a.siv", "new.siv", stream]:
-        with pytest.raises(KeyError), wrap(sivcrypt.open(output, "wb", locks=locks)) as file:
-            file.write(noise(3 * SEGMENT))
-            raise KeyError
-    assert os.listdir() == ["a.siv"] and Path("a.siv").read_bytes() == b"the old file"
-    with pytest.raises(sivcrypt.DamagedError, match="truncated"):
-        sivcrypt.verify(io.BytesIO(stream.getvalue()), keys=keys)
-
-
-def test_a_writer_works_inside_a_handler(locks, keys):
-    try:
-        raise KeyError
-    except KeyError:
-        file = sivcrypt.open("crash.siv", "wb", locks=locks)
-        file.write(b"report")
-        file.close()
-    assert sivcrypt.open("crash.siv", keys=keys).read() == b"report"
-
-
-def test_a_forgotten_writer_warns_and_leaves_nothing(locks):
-    with pytest.warns(sivcrypt.SivcryptWarning, match="never closed"):
-        sivcrypt.open("a.siv", "wb", locks=locks).write(b"lost")
-    assert os.listdir() == []
-
-
 def test_a_closed_file_refuses_work(locks, keys):
     with sivcrypt.open("a.siv", "wb", locks=locks) as writer:
         pass

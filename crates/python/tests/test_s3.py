@@ -3,6 +3,7 @@ import os
 from pathlib import Path
 
 import fsspec
+import pandas
 import pytest
 import s3fs
 from support import KEY, MIB, noise, opened, sealed
@@ -87,3 +88,29 @@ def test_a_large_upload_goes_in_parts(store, bucket, keys):
         file.write(data)
     assert "-" in store.info(f"{bucket}/a.siv")["ETag"]
     assert opened(io.BytesIO(store.cat_file(f"{bucket}/a.siv")), keys=keys) == data
+
+
+def test_open_hands_its_options_to_the_store(store, bucket):
+    store.call_s3(
+        "put_bucket_versioning", Bucket=bucket, VersioningConfiguration={"Status": "Enabled"}
+    )
+    options = {"sivcrypt": {"key_file": KEY}, "s3": {"version_aware": True}}
+    ours, path = fsspec.url_to_fs(f"sivcrypt::simplecache::s3://{bucket}/a.siv", **options)
+    with ours.open(path, "wb", block_size=5 * MIB, ContentType="text/x-old") as file:
+        file.write(old := noise(11 * MIB))
+    head = store.call_s3("head_object", Bucket=bucket, Key="a.siv")
+    assert head["ContentType"] == "text/x-old" and head["ETag"].endswith('-3"')
+    ours.pipe_file(path, b"new")
+    assert ours.cat_file(path) == b"new"
+    version = {"version_id": head["VersionId"]}
+    assert ours.open(path, **version).read() == ours.cat_file(path, **version) == old
+    assert ours.info(path, **version)["size"] == len(old)
+    for it in store.call_s3("list_object_versions", Bucket=bucket)["Versions"]:
+        store.call_s3("delete_object", Bucket=bucket, Key="a.siv", VersionId=it["VersionId"])
+
+
+def test_a_wrong_account_is_a_permission_error_under_pandas(store, bucket):
+    store.pipe_file(f"{bucket}/a.csv.siv", sealed(b"a,b\n1,2\n"))
+    options = {"sivcrypt": {"key_file": KEY}, "s3": {"key": "sivcrypt-tests", "secret": "wrong"}}
+    with pytest.raises(PermissionError):
+        pandas.read_csv(f"sivcrypt::s3://{bucket}/a.csv.siv", storage_options=options)

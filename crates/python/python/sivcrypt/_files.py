@@ -4,11 +4,12 @@ import io
 import os
 import sys
 from collections.abc import Callable
+from dis import opname
 from typing import TYPE_CHECKING, Any, Literal, Unpack, cast, overload
 
 from . import _native
 from ._credentials import KeyOptions, Keys, LockOptions, Locks, keys_of, locks_of
-from ._errors import UsageError, warn
+from ._errors import IoError, UsageError, warn
 from ._places import Input, Output, source, target
 
 if TYPE_CHECKING:
@@ -17,10 +18,10 @@ if TYPE_CHECKING:
 _SEGMENT = 64 << 10
 
 
-class RawReader(io.RawIOBase):
+class _RawReader(io.RawIOBase):
     mode = "rb"
 
-    def __init__(self, native: _native.Reader, on_close: Callable[[], None] | None = None) -> None:
+    def __init__(self, native: _native.Reader, on_close: Callable[[], None] | None) -> None:
         self._native, self._on_close = native, on_close
 
     def readable(self) -> bool:
@@ -50,12 +51,32 @@ class RawReader(io.RawIOBase):
             if self._on_close:
                 self._on_close()
 
-    def buffered(self) -> io.BufferedReader:
-        return io.BufferedReader(self, _SEGMENT)
+
+class Reader(io.BufferedReader):
+    def __init__(self, native: _native.Reader, on_close: Callable[[], None] | None = None) -> None:
+        super().__init__(_RawReader(native, on_close), _SEGMENT)
+
+    @property
+    def size(self) -> int | None:
+        """The plaintext's length, if the file can seek. fsspec expects it of a file."""
+        if not self.seekable():
+            return None
+        position, size = self.tell(), self.seek(0, os.SEEK_END)
+        self.seek(position)
+        return size
+
+
+def _ends_a_with_block_in_failure(error: BaseException) -> bool:
+    """Whether Python will go on to raise `error`, and nobody can take that for success."""
+    if isinstance(error, GeneratorExit) or (isinstance(error, SystemExit) and not error.code):
+        return False
+    # The `with` block of a wrapper, such as TextIOWrapper or fsspec's, only calls `close`.
+    frame = error.__traceback__ and error.__traceback__.tb_frame
+    return frame is not None and opname[frame.f_code.co_code[frame.f_lasti]] == "WITH_EXCEPT_START"
 
 
 class Writer(io.BufferedIOBase):
-    """Encrypts what is written to it. Only a clean `close` makes the file valid."""
+    """Encrypts what is written to it. Only `finish`, or a clean `close`, makes the file valid."""
 
     mode = "wb"
 
@@ -63,7 +84,8 @@ class Writer(io.BufferedIOBase):
         self, native: _native.Writer | _native.Run, on_end: Callable[[bool], None] | None = None
     ) -> None:
         self._native, self._on_end, self._position = native, on_end, 0
-        self._handled_at_start = sys.exception()
+        self._handled_at_start, self._process = sys.exception(), os.getpid()
+        self._is_abandoned = self._is_finished = False
 
     def writable(self) -> bool:
         return True
@@ -72,6 +94,7 @@ class Writer(io.BufferedIOBase):
         return self._position
 
     def write(self, data: "ReadableBuffer", /) -> int:
+        self._refuse_child()
         data = data if isinstance(data, bytes) else bytes(memoryview(data))
         self._native.write(data)
         self._position += len(data)
@@ -80,45 +103,73 @@ class Writer(io.BufferedIOBase):
     def flush(self) -> None:
         """Puts a log's record on stable storage. Another file has nothing to keep before its end."""
         super().flush()
-        if isinstance(self._native, _native.Run):
+        if isinstance(self._native, _native.Run) and not self._is_inherited():
             self._native.flush()
 
-    def close(self) -> None:
-        """Finishes the file, unless an exception is on its way past it."""
-        # The `with` block of a wrapper, such as TextIOWrapper or fsspec's, tells us nothing else.
-        if sys.exception() in (None, self._handled_at_start):
-            self._end(finishes=True)
-        else:
-            self._give_up("closed during an exception")
+    def finish(self) -> None:
+        """Finishes the file and closes it, even while an exception is handled."""
+        self._refuse_child()
+        self._end(finishes=True)
+        if not self._is_finished:
+            raise IoError("the writer was closed before, and its file is not finished")
 
     def abort(self) -> None:
         """Closes without finishing. A path keeps what it held."""
         self._end(finishes=False)
 
+    def close(self) -> None:
+        """Finishes the file. During an exception it gives up instead, and raises."""
+        error = sys.exception()
+        if self.closed or self._is_inherited():
+            self.abort()
+        elif self._is_abandoned:
+            self.abort()
+            warn("a writer was never closed, so its file is not finished")
+        elif error is None or error is self._handled_at_start:
+            self.finish()
+        else:
+            self.abort()
+            if not _ends_a_with_block_in_failure(error):
+                raise IoError(
+                    f"a writer was closed during {type(error).__name__}, so its file is not "
+                    "finished; call finish() to keep what was written, or abort() to drop it"
+                )
+
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        self._end(finishes=kind is None)
+        if kind is None and not self._is_inherited():
+            self._end(finishes=True)
+        self.close()
+
+    def _dealloc_warn(self, _wrapper: object) -> None:
+        """The wrappers of `io` call this before `close`, if it is the collector that closes them."""
+        self._is_abandoned = True
 
     def __del__(self) -> None:
-        self._give_up("never closed")
+        self._is_abandoned = True
+        self.close()
 
-    def _give_up(self, reason: str) -> None:
-        if not self.closed:
-            self.abort()
-            warn(f"a writer was {reason}, so its file is not finished")
+    def _is_inherited(self) -> bool:
+        return os.getpid() != self._process
+
+    def _refuse_child(self) -> None:
+        if self._is_inherited():
+            raise UsageError("a writer serves only the process that opened it")
 
     def _end(self, finishes: bool) -> None:
         if self.closed:
             return
-        finished = False
         try:
             super().close()
             if finishes:
                 self._native.finish()
-                finished = True
+        except BaseException:
+            finishes = False
+            raise
         finally:
             self._native.abort()
-            if self._on_end:
-                self._on_end(finished)
+            if self._on_end and not self._is_inherited():
+                self._on_end(finishes)
+        self._is_finished = finishes
 
 
 @overload
@@ -149,7 +200,7 @@ def open(file: Any, mode: str = "rb", **options: Any) -> io.BufferedReader | Wri
     """
     if mode in ("r", "rb"):
         keys = keys_of(options.pop("keys", None), cast(KeyOptions, options))
-        return RawReader(_native.Reader(source(file), keys._native)).buffered()
+        return Reader(_native.Reader(source(file), keys._native))
     if mode not in ("w", "wb", "x", "xb", "a", "ab"):
         raise UsageError(f"mode must be 'rb', 'wb', 'xb' or 'ab', not {mode!r}")
     no_sync = options.pop("no_sync", False)

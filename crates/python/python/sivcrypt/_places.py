@@ -2,10 +2,12 @@
 
 import io
 import os
+import tempfile
 import threading
+import weakref
 from collections import deque
 from types import SimpleNamespace
-from typing import Any, Protocol, TypeAlias
+from typing import IO, Any, Protocol, TypeAlias
 
 from ._credentials import default_files
 from ._errors import IoError, UsageError
@@ -37,6 +39,7 @@ class _Positioned:
         # Threads ask a little out of order, so more than one window is kept.
         self._windows: deque[tuple[int, bytes]] = deque(maxlen=3)
         self._lock = threading.Lock()
+        self._download: _Download | None = None
 
     def read_at(self, offset: int, wanted: int) -> tuple[bytes, int]:
         """Some bytes, and where `offset` is in them."""
@@ -56,17 +59,46 @@ class _Positioned:
 
     def _fetch(self, start: int, end: int) -> bytes:
         pieces, position, end = [], self._start + start, self._start + end
-        # The cache that fsspec gives a file by default would add tens of MiB to each request.
-        cache: Any = getattr(self._file, "cache", None)
-        reads_ahead = getattr(cache, "name", None) == "readahead"
-        self._file.seek(position)
         while position < end:
-            piece = cache.fetcher(position, end) if reads_ahead else self._file.read(end - position)
+            piece = (
+                self._download.read(position, end) if self._download else self._ask(position, end)
+            )
             if not piece:
                 raise OSError(f"it ended at byte {position}, before its size")
             pieces.append(piece)
             position += len(piece)
         return b"".join(pieces)
+
+    def _ask(self, start: int, end: int) -> Any:
+        # The cache that fsspec gives a file by default would add many MiB to each request.
+        cache: Any = getattr(self._file, "cache", None)
+        self._file.seek(start)
+        try:
+            if getattr(cache, "name", None) in ("readahead", "bytes"):
+                return cache.fetcher(start, end)
+            return self._file.read(end - start)
+        except ValueError:
+            # This is all that fsspec says of a web server that ignores ranges.
+            if type(self._file).__name__ != "HTTPFile" or self._file.closed:
+                raise
+        self._download = _Download(
+            self._file.fs.open(self._file.path, block_size=0, **self._file.kwargs)
+        )
+        return self._download.read(start, end)
+
+
+class _Download:
+    """Ranges of a stream, from a temporary copy that grows only as far as they need."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream, self._copy = stream, tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._copy.close)
+
+    def read(self, start: int, end: int) -> bytes:
+        while self._copy.seek(0, os.SEEK_END) < end and (piece := self._stream.read(_FIRST_READ)):
+            self._copy.write(piece)
+        self._copy.seek(start)
+        return self._copy.read(end - start)
 
 
 def _name(file: object) -> str:
@@ -83,7 +115,9 @@ def source(file: Input, *, seeks: bool = True) -> SimpleNamespace:
     if isinstance(file, str | os.PathLike):
         return SimpleNamespace(name=repr(os.fsdecode(file)), place=os.fsdecode(file))
     _require_binary(file, "read")
-    if seeks and getattr(file, "seekable", bool)():
+    # fsspec calls a download of unknown length seekable.
+    is_download = hasattr(file, "fs") and getattr(file, "size", 0) is None
+    if seeks and not is_download and getattr(file, "seekable", bool)():
         try:
             return SimpleNamespace(name=_name(file), place=_Positioned(file))
         except OSError as error:
