@@ -66,9 +66,6 @@ impl ContainerArgs {
                 .pad(self.pad)
                 .parity(self.parity.unwrap_or(0))
                 .armor(self.armor);
-            if self.rests_on_generator() {
-                builder = builder.trust_rng(true);
-            }
             if let Some(level) = self.compress {
                 builder = builder.compress(level);
             }

@@ -193,6 +193,12 @@ fn hint_for(error: &Error) -> Option<String> {
     let hint = match error {
         Error::InputChanged => "try again when nothing is writing to it, or work from a snapshot",
         Error::StuckGenerator => "make keys on another machine, and copy them here",
+        Error::OnlySystemGenerator => "make keys on another machine, or add --trust-rng",
+        Error::NothingVaries => {
+            "add --seed-file, set STATE_DIRECTORY to a folder that outlives a reboot, encrypt a file \
+             and not a pipe, or add --trust-rng"
+        }
+        Error::StreamTooLong => "give it as a file",
         Error::SecondPassphrase => {
             "to change the passphrase, leave out --add and name every lock that should stay"
         }

@@ -38,7 +38,7 @@ pub struct EncryptArgs {
     #[arg(long, value_name = "N", requires = "from_command", conflicts_with_all = ["paths", "recursive", "deterministic"])]
     pub accept_status: Vec<u8>,
 
-    /// Give equal files for equal inputs; takes keys only, and reads each input twice
+    /// Give equal files for equal inputs; takes keys only, and reads each file twice, or a pipe of up to 64 MiB
     #[arg(long, conflicts_with_all = ["seed_file", "compress", "pad"])]
     pub deterministic: bool,
 

@@ -164,7 +164,7 @@ pub struct WriterArgs {
     #[arg(long, value_name = "FILE")]
     pub seed_file: Option<PathBuf>,
 
-    /// With only recipients, or with a plugin, rely on this machine's random generator
+    /// Rely on this machine's random generator: for recipients alone, a plugin, or if nothing else varies
     #[arg(long)]
     pub trust_rng: bool,
 

@@ -36,6 +36,10 @@ pub struct KeygenArgs {
     #[arg(long, conflicts_with_all = ["identity", "seed", "pq"])]
     pub signing: bool,
 
+    /// Rely on the system's random generator, where the CPU has none and the timer has no jitter
+    #[arg(long)]
+    pub trust_rng: bool,
+
     #[command(flatten)]
     pub protect: ProtectArgs,
 }

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use sivcrypt_format::{Encryptor, Error};
+use sivcrypt_format::Encryptor;
 use sivcrypt_fs::Reading;
 
 use super::append_log::OpenLog;
@@ -115,12 +115,7 @@ fn encrypt(
         return Ok(Outcome::skipped(origin, destination));
     };
     let opened = opened.map_or_else(|| input::open(job, Reading::Plaintext), Ok)?;
-    let bytes = encryptor.encrypt(opened.input, &mut output).map_err(|error| match error {
-        Error::NotSeekable => {
-            Failure::usage("--deterministic reads its input twice, so it needs a file, not a pipe")
-                .about(origin)
-        }
-        _ => Failure::in_transfer(error, origin, destination),
-    })?;
+    let result = encryptor.encrypt(opened.input, &mut output);
+    let bytes = result.map_err(|error| Failure::in_transfer(error, origin, destination))?;
     Ok(Outcome::transferred(origin, outputs.written(output, destination), bytes))
 }

@@ -1,4 +1,4 @@
-use sivcrypt_format::{Identity, Input, Key, Seed, SigningKey};
+use sivcrypt_format::{Identity, Input, Key, NewSecret, Seed, SigningKey};
 use zeroize::Zeroizing;
 
 use crate::args::keygen::KeygenArgs;
@@ -9,7 +9,7 @@ use crate::failure::Failure;
 use crate::output::{self, Content, Outputs};
 use crate::plan::job::Destination;
 use crate::settings::Settings;
-use crate::ui;
+use crate::{environment, ui};
 
 pub fn run(args: KeygenArgs, settings: &Settings) -> Result<(), Failure> {
     let destination = Destination::named(args.output.as_deref());
@@ -21,16 +21,16 @@ pub fn run(args: KeygenArgs, settings: &Settings) -> Result<(), Failure> {
     outputs.is_needed(&destination, None)?;
     ui::say_if_waiting_for_entropy();
 
+    let new = NewSecret::draw(args.trust_rng || environment::trusts_generator()?)?;
     let (kind, secret, recipient) = if args.identity {
-        let identity =
-            if args.pq { Identity::generate_post_quantum() } else { Identity::generate() }?;
+        let identity = if args.pq { Identity::post_quantum(new) } else { new.into() };
         ("identity", identity.expose_text(), Some(identity.recipient()))
     } else if args.signing {
-        ("signing key", SigningKey::generate()?.expose_text(), None)
+        ("signing key", SigningKey::from(new).expose_text(), None)
     } else if args.seed {
-        ("seed", Seed::generate()?.expose_text(), None)
+        ("seed", Seed::from(new).expose_text(), None)
     } else {
-        ("key", Key::generate()?.expose_text(), None)
+        ("key", Key::from(new).expose_text(), None)
     };
     let comment =
         recipient.map(|recipient| format!("# public key: {recipient}\n")).unwrap_or_default();

@@ -55,7 +55,11 @@ pub fn run(mut args: PackArgs, settings: &Settings) -> Result<Status, Failure> {
         (state, packer) = (Some(file), packer.snapshot(earlier));
     }
     let mut output = outputs.create(&destination, None)?.expect("these rules skip nothing");
-    let seeds = [args.container.writer.seed_file.clone(), environment::seed_file()];
+    let seeds = [
+        args.container.writer.seed_file.clone(),
+        environment::seed_file(),
+        sivcrypt_fs::counter_path(),
+    ];
     let own = seeds.iter().chain([&args.snapshot]).flatten().map(PathBuf::as_path);
     let packer = own.chain(destination.path()).fold(packer, Packer::leave_out);
     let packer = packer.leave_out_open(output.file());

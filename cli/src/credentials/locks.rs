@@ -96,6 +96,8 @@ impl Locks {
         }
         let mut builder = EncryptorBuilder::default()
             .kdf_cost(cost)
+            .trust_rng(writer.trust_rng || environment::trusts_generator()?)
+            .counter(sivcrypt_fs::advance_counter)
             .backend(settings.backend)
             .threads(settings.threads);
         let secrets = files.secrets(&args.secrets, &[])?;
@@ -151,7 +153,6 @@ impl Locks {
         }
         if self.has_plugin {
             ui::say_if_waiting_for_entropy();
-            builder = builder.trust_rng(true);
         }
         finish(builder).map_err(|error| match error {
             Error::OutOfMemory { .. } => Failure::from(error).hint(LESS_MEMORY),

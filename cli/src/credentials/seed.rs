@@ -38,7 +38,7 @@ pub fn take(path: &Path) -> Result<Seed, Failure> {
         _ => "it is on read-only storage",
     };
     ui::warn(format_args!(
-        "{name}: {reason}, so the seed cannot advance; with a dead generator, equal starts of files will show"
+        "{name}: {reason}, so the seed cannot advance; with a dead generator, it opens earlier files to a thief"
     ));
     Ok(seed)
 }

@@ -41,11 +41,11 @@ pub fn jobs(root: &Path, selection: &Selection) -> Vec<Job> {
         Selection::Plaintext { output_dir, seed_file } => (*output_dir, *seed_file),
     };
     // Known by its name and its folder, since another run may replace the file at any time.
-    let seed = seed_file.and_then(|path| fs::canonicalize(path).ok());
-    let is_seed = |path: &Path| {
-        seed.as_ref().is_some_and(|seed| {
-            seed.file_name() == path.file_name()
-                && fs::canonicalize(path).is_ok_and(|path| path == *seed)
+    let real = |path: Option<&Path>| fs::canonicalize(path?).ok();
+    let (seed, counter) = (real(seed_file), real(sivcrypt_fs::counter_path().as_deref()));
+    let is = |known: &Option<PathBuf>, path: &Path| {
+        known.as_ref().is_some_and(|known| {
+            known.file_name() == path.file_name() && real(Some(path)).as_ref() == Some(known)
         })
     };
 
@@ -85,10 +85,10 @@ pub fn jobs(root: &Path, selection: &Selection) -> Vec<Job> {
                 }
                 FileKind::Folder => {}
                 FileKind::Link => skip("a symbolic link"),
-                FileKind::File if is_seed(path) => {
+                FileKind::File if is(&seed, path) => {
                     skip("the seed file, which must stay out of backups")
                 }
-                FileKind::File if !is_wanted() => {}
+                FileKind::File if is(&counter, path) || !is_wanted() => {}
                 FileKind::File if path.file_name().is_some_and(is_temporary_name) => {
                     skip("an unfinished file of sivcrypt's, which may hold a seed")
                 }

@@ -20,6 +20,7 @@ fn the_file_is_the_same_for_any_threads_backend_key_order_or_seed() {
     home.run("encrypt --deterministic -c data -k other -k key -k other").prints(&file);
     #[cfg(unix)]
     home.shell("sivcrypt encrypt --deterministic -k key -k other <data").prints(&file);
+    home.run("encrypt --deterministic -k key -k other").piping(pattern(len)).prints(&file);
     home.run("decrypt -k other").piping(file).prints(pattern(len));
     home.assert_holds("seed", seed);
 }
@@ -33,12 +34,10 @@ fn a_change_in_the_last_byte_changes_the_first_segment() {
 }
 
 #[test]
-fn it_takes_only_keys_and_files() {
+fn it_takes_only_keys() {
     let home = Home::with_data(10);
     home.identity("id", "");
-    home.run(ENCRYPT).piping("x").refuses(2, "not a pipe");
     for (rest, cause) in [
-        ("-o out", "not a pipe"),
         ("data -R id.pub", "keys only"),
         ("data -p", "keys only"),
         ("data --seed-file seed", "--seed-file"),

@@ -74,7 +74,7 @@ pub use api::repairer::Repairer;
 pub use api::unlocked::{Offset, Unlocked};
 pub use api::writer::Writer;
 pub use base::credential_error::{CredentialError, CredentialKind};
-pub use base::entropy::entropy_is_ready;
+pub use base::entropy::{NewSecret, entropy_is_ready};
 pub use base::error::LogFault;
 pub use base::error::{ArmorFault, Error, ErrorKind, Foreign, FrameFault};
 pub use base::gap::Gap;
@@ -111,7 +111,7 @@ macro_rules! opaque_debug {
     )*};
 }
 
-opaque_debug!(Plugin, CredentialLine, Rekeyer, Rekeyed<'a>);
+opaque_debug!(NewSecret, Plugin, CredentialLine, Rekeyer, Rekeyed<'a>);
 opaque_debug!(Key, Seed, Identity, Passphrase, Encryptor, EncryptorBuilder, Decryptor);
 opaque_debug!(Input<'a>, Container<'a>, Unlocked<'a>, Indexed<'a>, Reader<R>, Writer<W>);
 opaque_debug!(Repairer<'a>, SigningKey, LogReader<R>, LogWriter<W>);

@@ -23,7 +23,7 @@
 //! | append to a log | [`LogFile`] |
 //! | read a file, and notice if it changes | [`InputFile`] |
 //! | list a tree | [`Walk`] |
-//! | use a device's seed | [`take_seed`] |
+//! | use a device's seed, or its counter | [`take_seed`], [`advance_counter`] |
 //! | clean up when a signal ends the process | [`shutdown`] |
 //!
 //! Nothing here prints, or installs a signal handler. An error does not name the file that the
@@ -36,8 +36,9 @@
 //! 3. `location`, `shutdown`, `pipe`: names that follow no planted link; temporary names; waiting
 //! 4. `staged`, `writer`, `input`, `walk`: a file before it has its name; writing; reading; listing
 //! 5. `output`, `locked`, `log`: new files, files changed in place, and files that grow
-//! 6. `seed`: the seed store
+//! 6. `seed`, `counter`: what a device keeps from run to run
 
+mod counter;
 mod error;
 mod info;
 mod input;
@@ -53,6 +54,7 @@ mod sys;
 mod walk;
 mod writer;
 
+pub use counter::{advance_counter, counter_path};
 pub use error::{Error, NotKept, Role};
 pub use info::{Access, FileId, FileInfo, FileKind};
 pub use input::{InputFile, Reading};

@@ -15,7 +15,7 @@ use crate::sys;
 const TRIES: usize = 3;
 
 /// What became of a seed file. Unless it advanced, the next run gets the same seed, and with a dead
-/// generator equal starts of files will show.
+/// generator whoever steals it can open earlier files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SeedState {
@@ -46,7 +46,7 @@ fn advance(path: &Path) -> Result<(Seed, SeedState), Error> {
         return Err(Error::SeedHasOtherLinks);
     }
     match store(locked, &seed.next()) {
-        Ok(()) => Ok((seed, SeedState::Advanced)),
+        Ok(()) => Ok((seed.advanced(), SeedState::Advanced)),
         Err(error) if error.io_kind() == Some(ErrorKind::ReadOnlyFilesystem) => {
             Ok((seed, SeedState::ReadOnly))
         }

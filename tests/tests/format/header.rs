@@ -147,10 +147,7 @@ fn writers_keep_to_the_limits() {
         Err(Error::DeterministicNeedsKeys)
     ));
     let deterministic = with_keys(1).deterministic(true).build().unwrap();
-    assert!(matches!(
-        deterministic.encrypt(Input::stream(&b""[..]), Vec::new()),
-        Err(Error::NotSeekable)
-    ));
+    assert!(matches!(deterministic.writer(Vec::new()), Err(Error::NotSeekable)));
 }
 
 #[test]

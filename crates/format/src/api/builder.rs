@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use sivcrypt_core::Backend;
 
@@ -8,6 +8,7 @@ use crate::base::error::Error;
 use crate::base::kdf_cost::KdfCost;
 use crate::base::limits::{MAX_LEVEL, MAX_SLOTS};
 use crate::base::threads::Threads;
+use crate::base::wiped_box::WipedBox;
 use crate::credential::identity::Recipient;
 use crate::credential::key::{Key, KeyLock, sort_without_repeats};
 use crate::credential::passphrase::{Passphrase, PassphraseLock, PassphraseOpener};
@@ -17,9 +18,9 @@ use crate::credential::signer::SigningKey;
 use crate::credential::traits::Wrap;
 use crate::encoding::encoded::Encoding;
 use crate::frames::writer::Framing;
-use crate::keys::derivation::KeyMaker;
+use crate::keys::derivation::{Basis, KeyMaker};
 use crate::keys::keyring::Keyring;
-use crate::keys::noise::Noise;
+use crate::keys::noise::{Noise, Source};
 use crate::wire::params::{Binding, Flag, Params};
 use crate::wire::slot::KdfParams;
 use crate::wire::suite::Suite;
@@ -36,7 +37,6 @@ pub struct EncryptorBuilder {
     suite: Option<Suite>,
     context: Vec<u8>,
     noise: Noise,
-    trusts_generator: bool,
     deterministic: bool,
     armor: bool,
     level: Option<u8>,
@@ -102,17 +102,31 @@ impl EncryptorBuilder {
     /// Mixes in a device's seed. See [`Seed`] for what the caller must do first.
     pub fn seed(mut self, seed: &Seed) -> Self {
         self.noise.device_secret = Some(seed.device_secret());
+        self.noise.seed_has_advanced = seed.has_advanced;
         self
     }
 
-    /// Lets files for recipients alone rest on the system's random generator.
-    /// [`build`](Self::build) then waits until that is ready.
-    pub fn trust_rng(self, trusts_generator: bool) -> Self {
-        Self { trusts_generator, ..self }
+    /// Sets a counter on stable storage, which keeps runs apart where the CPU has no generator.
+    /// `advance` is called at most once, and only if it is needed. It must replace the stored
+    /// bytes by what its argument makes of them, under a lock, and return the new ones if there
+    /// were old ones and the change is durable.
+    pub fn counter(
+        mut self,
+        advance: impl FnOnce(&dyn Fn(&[u8]) -> [u8; 32]) -> Option<[u8; 32]> + Send + 'static,
+    ) -> Self {
+        self.noise.counter = Mutex::new(Some(Box::new(advance)));
+        self
+    }
+
+    /// Relies on the system's random generator to keep runs apart, and to keep files for
+    /// recipients alone secret. For those, [`build`](Self::build) waits until it is ready.
+    pub fn trust_rng(mut self, trusts_generator: bool) -> Self {
+        self.noise.trusts_generator = trusts_generator;
+        self
     }
 
     /// Makes equal inputs give equal files, so that only length and equality show. This mode
-    /// takes keys only, and reads its input twice, so it needs a positioned one.
+    /// takes keys only, and reads its input twice, so it holds a stream, of up to 64 MiB, in memory.
     pub fn deterministic(self, deterministic: bool) -> Self {
         Self { deterministic, ..self }
     }
@@ -152,11 +166,18 @@ impl EncryptorBuilder {
         Self { backend, ..self }
     }
 
-    /// Uses these bytes for every file in place of the system's noise, to test what a dead
-    /// generator does. [`trust_rng`](Self::trust_rng) then counts for nothing.
-    #[doc(hidden)]
+    /// Uses these bytes for every file in place of the machine's noise, as if that repeated and
+    /// nothing showed it. [`trust_rng`](Self::trust_rng) then counts for nothing.
+    #[cfg(feature = "test-noise")]
     pub fn fixed_noise(mut self, noise: impl Into<Vec<u8>>) -> Self {
-        self.noise.fixed = Some(noise.into());
+        self.noise.source = Source::Fixed(noise.into());
+        self
+    }
+
+    /// Acts as on a machine with no generator, no clock and no jitter.
+    #[cfg(feature = "test-noise")]
+    pub fn without_noise(mut self) -> Self {
+        self.noise.source = Source::Dead;
         self
     }
 
@@ -187,9 +208,10 @@ impl EncryptorBuilder {
                 return Err(Error::DeterministicNeedsKeys);
             }
             sort_without_repeats(&mut self.keys);
-            self.noise = Noise { fixed: Some(Vec::new()), ..Noise::default() };
+            self.noise = Noise::fixed(Vec::new());
         }
-        let trusts_generator = self.trusts_generator && self.noise.fixed.is_none();
+        let trusts_generator =
+            self.noise.trusts_generator && matches!(self.noise.source, Source::Machine);
         let has_plugin = !self.recipients.iter().all(|lock| lock.takes_our_randomness());
         if has_plugin && !trusts_generator {
             return Err(Error::PluginNeedsTrust);
@@ -211,9 +233,10 @@ impl EncryptorBuilder {
         }
         Ok(Encryptor {
             keys: KeyMaker {
-                locks,
+                locks: locks.into(),
                 signing_key: self.signing_key,
-                noise: self.noise,
+                noise: WipedBox::new(self.noise).into(),
+                basis: Basis::Start,
                 binding,
                 backend: self.backend,
             }

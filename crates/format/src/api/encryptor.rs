@@ -1,15 +1,20 @@
 use std::io::Write;
 use std::sync::Arc;
 
+use zeroize::Zeroizing;
+
 use super::writer::Writer;
 use crate::base::buffer::Buffer;
 use crate::base::error::Error;
+use crate::base::secret::Secret;
 use crate::base::threads::Threads;
 use crate::encoding::encoded::{Encoded, Encoding};
 use crate::frames::writer::{FrameWriter, Framing};
+use crate::io::held::Held;
 use crate::io::input::{Input, Source};
+use crate::io::snapshot::Snapshot;
 use crate::io::transfer::read_fully;
-use crate::keys::derivation::KeyMaker;
+use crate::keys::derivation::{Basis, KeyMaker};
 use crate::parallel::fingerprint::Fingerprint;
 use crate::parallel::input::BatchInput;
 use crate::parallel::{digest, seal};
@@ -18,6 +23,12 @@ use crate::stream::writer::SegmentWriter;
 use crate::wire::layout::{Layout, SEGMENT_SIZE};
 
 /// Writes containers. Clones share the locks, and are cheap.
+///
+/// Each file gets a key of its own, even if the system's generator and clock are dead. It takes the
+/// first of these that the machine has: an advancing [seed](crate::EncryptorBuilder::seed) or
+/// [trust](crate::EncryptorBuilder::trust_rng), the CPU's generator, a
+/// [counter](crate::EncryptorBuilder::counter), a first pass over a positioned input, and the
+/// timer's jitter. With none, the error is [`Error::NothingVaries`].
 ///
 /// ```
 /// use sivcrypt_format::{Encryptor, Input, Key};
@@ -51,64 +62,126 @@ impl Encryptor {
     ///
     /// After an error, what was written is not a valid container.
     pub fn encrypt(&self, input: Input<'_>, output: impl Write + Send) -> Result<u64, Error> {
-        let mut source = input.open()?;
-        self.check(source.as_file().is_some())?;
+        self.check_secret()?;
+        let mut source = match input.open()? {
+            Source::Stream(stream) if self.deterministic => {
+                Input::positioned(Held::read(stream)?).open()?
+            }
+            source => source,
+        };
+        let reads_twice = match source.as_file() {
+            Some(_) => self.deterministic || !self.keys.noise.is_unique(),
+            None => self.check_stream().map(|()| false)?,
+        };
         let mut output = Encoded::new(output, self.encoding)?;
-        if let Some(framing) = self.framing {
-            let segments = SegmentWriter::new(self.keys.clone(), output)?;
-            let mut frames = FrameWriter::new(segments, framing, self.threads);
+        if let Some(framing) = self.framing.filter(|_| !reads_twice) {
+            let mut frames = self.frames(self.keys.clone(), framing, output)?;
             let len = frames.write_from(&mut source)?;
             return frames.finish(&[]).map(|_| len);
         }
-        let len = self.seal_all(source, &mut output)?;
-        output.finish()?;
-        Ok(len)
+
+        // The first segment goes into the file key, so it is read before any thread starts.
+        let (mut first, len) = first_segment(&mut source)?;
+        let first = &mut first[..len];
+        let (keys, fingerprint) = match source.as_file() {
+            Some(file) if reads_twice => self.first_pass(first, file)?,
+            _ => (self.keys.clone(), None),
+        };
+        let fingerprint = fingerprint.as_ref();
+        let Some(framing) = self.framing else {
+            let len = self.seal_all(&keys, first, source, fingerprint, &mut output)?;
+            return output.finish().map(|_| len);
+        };
+        let (mut frames, mut len) = (self.frames(keys, framing, output)?, 0);
+        let mut put = |mut bytes: &[u8]| {
+            len += bytes.len() as u64;
+            while !bytes.is_empty() {
+                bytes = &bytes[frames.write(bytes)?..];
+            }
+            Ok(())
+        };
+        put(first)?;
+        if let Some(fingerprint) = fingerprint {
+            fingerprint.read_again(&later_segments(&mut source)?, put)?;
+        }
+        frames.finish(&[]).map(|_| len)
     }
 
     /// A [`Write`] adapter that encrypts on the caller's thread, and compresses on several.
     /// Deterministic mode has none.
     pub fn writer<W: Write>(&self, output: W) -> Result<Writer<W>, Error> {
-        self.check(false)?;
+        self.check_stream()?;
         let segments = SegmentWriter::new(self.keys.clone(), Encoded::new(output, self.encoding)?)?;
         Ok(Writer::new(segments, self.framing, self.threads))
     }
 
-    pub(super) fn check(&self, seekable: bool) -> Result<(), Error> {
-        if !self.has_secret {
-            return Err(Error::UntrustedGenerator);
-        }
-        if self.deterministic && !seekable { Err(Error::NotSeekable) } else { Ok(()) }
+    pub(super) fn check_secret(&self) -> Result<(), Error> {
+        if self.has_secret { Ok(()) } else { Err(Error::UntrustedGenerator) }
     }
 
-    /// The first segment goes into the file key, so it is sealed before any thread starts.
+    /// For a file whose key is made before its content is known.
+    pub(super) fn check_stream(&self) -> Result<(), Error> {
+        self.check_secret()?;
+        if self.deterministic { Err(Error::NotSeekable) } else { self.keys.noise.require_unique() }
+    }
+
+    fn frames<W: Write>(
+        &self,
+        keys: Arc<KeyMaker>,
+        framing: Framing,
+        output: Encoded<W>,
+    ) -> Result<FrameWriter<W>, Error> {
+        Ok(FrameWriter::new(SegmentWriter::new(keys, output)?, framing, self.threads))
+    }
+
+    /// Makes the file key depend on all of `file`. There is a fingerprint if more than `first` is
+    /// to be read again.
+    fn first_pass(
+        &self,
+        first: &[u8],
+        file: &Snapshot,
+    ) -> Result<(Arc<KeyMaker>, Option<Fingerprint>), Error> {
+        let mut fingerprint =
+            (file.size > first.len() as u64).then(|| Fingerprint::new(&self.keys));
+        let hash = Zeroizing::new(match &mut fingerprint {
+            Some(fingerprint) => {
+                let rest = BatchInput::from_file(file, Layout::PLAINTEXT, 1..u64::MAX);
+                digest::hash(first, &rest, fingerprint, self.threads)?
+            }
+            None => file.confirm_unchanged().map(|()| blake3::hash(first))?,
+        });
+        let whole = Secret::from_slice(hash.as_bytes()).expect("a hash has 32 bytes");
+        let basis = if self.deterministic { Basis::Deterministic } else { Basis::StartAndWhole };
+        Ok((KeyMaker { basis: basis(whole), ..KeyMaker::clone(&self.keys) }.into(), fingerprint))
+    }
+
     fn seal_all<W: Write + Send>(
         &self,
+        keys: &KeyMaker,
+        first: &mut [u8],
         mut source: Source,
+        fingerprint: Option<&Fingerprint>,
         output: &mut Encoded<W>,
     ) -> Result<u64, Error> {
-        let size = source.as_file().map_or(u64::MAX, |file| file.size);
-        let mut first = Buffer::new(size.saturating_add(1).min(SEGMENT_SIZE as u64) as usize)?;
-        let len = read_fully(&mut source, &mut first)?;
-        let (first, rest) = (&mut first[..len], 1..u64::MAX);
-
-        let mut fingerprint = None;
-        let whole_input = match source.as_file() {
-            Some(file) if self.deterministic && size > len as u64 => {
-                let rest = BatchInput::from_file(file, Layout::PLAINTEXT, rest.clone());
-                let fingerprint = fingerprint.insert(Fingerprint::new(&self.keys));
-                Some(digest::hash(first, &rest, fingerprint, self.threads)?)
-            }
-            _ => self.deterministic.then(|| blake3::hash(first)),
-        };
-        let mut sealer = Sealer::start(&self.keys, whole_input, first, output)?;
-        if len < SEGMENT_SIZE {
-            return sealer.write_trailer(output).map(|()| len as u64);
+        let (mut sealer, mut len) = (Sealer::start(keys, first, output)?, first.len() as u64);
+        if first.len() == SEGMENT_SIZE {
+            let rest = later_segments(&mut source)?;
+            len = seal::run(&mut sealer, &rest, fingerprint, output, self.threads)?;
         }
-        let rest = match &mut source {
-            Source::File(file) => BatchInput::from_file(file, Layout::PLAINTEXT, rest),
-            Source::Stream(stream) => BatchInput::from_stream(stream, Layout::PLAINTEXT, rest)?,
-        };
-        let len = seal::run(&mut sealer, &rest, fingerprint.as_ref(), output, self.threads)?;
         sealer.write_trailer(output).map(|()| len)
+    }
+}
+
+/// A buffer, and how much of it is filled.
+fn first_segment(source: &mut Source) -> Result<(Buffer, usize), Error> {
+    let size = source.as_file().map_or(u64::MAX, |file| file.size);
+    let mut buffer = Buffer::new(size.saturating_add(1).min(SEGMENT_SIZE as u64) as usize)?;
+    read_fully(source, &mut buffer).map(|len| (buffer, len))
+}
+
+fn later_segments<'a>(source: &'a mut Source) -> Result<BatchInput<'a>, Error> {
+    match source {
+        Source::File(file) => Ok(BatchInput::from_file(file, Layout::PLAINTEXT, 1..u64::MAX)),
+        Source::Stream(stream) => BatchInput::from_stream(stream, Layout::PLAINTEXT, 1..u64::MAX),
     }
 }

@@ -89,7 +89,7 @@ impl Encryptor {
         {
             return Err(Error::NotForLogs);
         }
-        self.check(false)?;
+        if end == LogEnd::default() { self.check_stream() } else { self.check_secret() }?;
         let binding = self.keys.binding.with(Flag::Log);
         Ok(LogWriter(Sticky::new(RunWriter::new(self.keys.clone(), binding, end.0, output)?)))
     }

@@ -134,7 +134,8 @@ impl Rekeyer {
         removed: &[usize],
     ) -> Result<Survey<'_>, Error> {
         let (mut wanted, mut missing) = (Vec::new(), Vec::<&dyn Wrap>::new());
-        for lock in self.locks.iter().flat_map(|locks| &locks.keys.locks).map(|lock| &**lock) {
+        for lock in self.locks.iter().flat_map(|locks| locks.keys.locks.iter()).map(|lock| &**lock)
+        {
             let randomness = |bytes: &mut [u8]| key.added_slot_randomness(lock, bytes);
             let mut place = lock.find(&old.slots, &key.secret, &key.binding, &randomness);
             if place.is_none() {

@@ -7,9 +7,11 @@ use std::time::{Instant, SystemTime};
 use zeroize::Zeroizing;
 
 use super::error::Error;
-use super::secret::Secret;
+use super::secret::{Extractor, Secret};
+use super::variation::{self, Jitter};
 
-/// Random bytes if they come at once, the clocks, and what tells this process from others.
+/// Random bytes if they come at once, the clocks, what tells this process from others, and a draw
+/// from the CPU's generator or else the timer's jitter.
 pub(crate) fn noise() -> Zeroizing<Vec<u8>> {
     // Keeps the files of one run apart when every other source is dead.
     static DRAWS: AtomicU64 = AtomicU64::new(0);
@@ -24,7 +26,9 @@ pub(crate) fn noise() -> Zeroizing<Vec<u8>> {
         std::process::id(),
         DRAWS.fetch_add(1, Ordering::Relaxed)
     );
-    Zeroizing::new([random, moment.as_bytes(), MACHINE.get_or_init(machine)].concat())
+    let from_cpu = variation::cpu_random();
+    let hardware = from_cpu.as_ref().unwrap_or_else(|| &Jitter::of_process().digest).expose();
+    Zeroizing::new([random, moment.as_bytes(), MACHINE.get_or_init(machine), hardware].concat())
 }
 
 #[cfg(unix)]
@@ -68,6 +72,25 @@ pub fn entropy_is_ready() -> bool {
     true
 }
 
+/// The randomness for one new key, seed, identity or signing key, each of which is made `From` it.
+pub struct NewSecret(pub(crate) Secret);
+
+impl NewSecret {
+    /// Waits for the system's generator, and refuses one that is visibly stuck. One that replays
+    /// cannot be seen, so the CPU's generator and the timer's jitter are mixed in, and one of
+    /// them must work unless the caller trusts the system's.
+    pub fn draw(trusts_generator: bool) -> Result<Self, Error> {
+        let (system, from_cpu) = (random_secret()?, variation::cpu_random());
+        let jitter = Jitter::measure();
+        if !trusts_generator && from_cpu.is_none() && !jitter.is_healthy() {
+            return Err(Error::OnlySystemGenerator);
+        }
+        let sources = [system, from_cpu.unwrap_or_default(), jitter.digest];
+        let start = Extractor::new("sivcrypt/v1 new secret");
+        Ok(Self(sources.iter().fold(start, |all, source| all.field(&[source.expose()])).finish()))
+    }
+}
+
 /// Waits for the system's generator.
 pub(crate) fn random_secret() -> Result<Secret, Error> {
     draw_checked(|bytes| fill_when_ready(bytes).map_err(|error| Error::Entropy(Arc::new(error))))
@@ -75,7 +98,7 @@ pub(crate) fn random_secret() -> Result<Secret, Error> {
 
 /// The `getrandom` crate looks the system call up with `dlsym`. In a static binary that fails, and
 /// it turns to `/dev`, which a container may lack. So it serves only where the call is refused.
-fn fill_when_ready(bytes: &mut [u8]) -> std::io::Result<()> {
+pub(crate) fn fill_when_ready(bytes: &mut [u8]) -> std::io::Result<()> {
     #[cfg(target_os = "linux")]
     {
         use rustix::rand::{GetRandomFlags, getrandom};

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use super::credential_error::CredentialError;
 use super::gap::Gap;
 use super::kdf_cost::KdfCost;
-use super::limits::{MAX_ARMOR_TEXT, MAX_CONTEXT, MAX_LEVEL, MAX_PARITY, MAX_SLOTS};
+use super::limits::{
+    MAX_ARMOR_TEXT, MAX_CONTEXT, MAX_HELD_STREAM, MAX_LEVEL, MAX_PARITY, MAX_SLOTS,
+};
 use super::repair_report::RepairReport;
 
 /// Why an operation failed. No variant holds a secret.
@@ -40,6 +42,14 @@ pub enum Error {
     /// The random generator's output is visibly not random.
     #[error("the random generator is stuck: its output repeats")]
     StuckGenerator,
+    /// Nothing on this machine is known to differ from run to run, so file keys could repeat.
+    #[error(
+        "this machine has nothing that is known to differ from run to run, so its files could share a key"
+    )]
+    NothingVaries,
+    /// A new secret would rest on a generator that nothing checks.
+    #[error("this machine has no CPU generator and no timer jitter, so its keys could repeat")]
+    OnlySystemGenerator,
     /// A credential cannot be used.
     #[error("{0}")]
     Credential(#[from] CredentialError),
@@ -80,6 +90,9 @@ pub enum Error {
         "a plugin draws on this machine's random generator, and one weak slot gives a file away"
     )]
     PluginNeedsTrust,
+    /// A post-quantum recipient and one that is not would share a file.
+    #[error("a classic recipient beside a post-quantum one forfeits quantum resistance")]
+    MixedRecipients,
     /// Removing slots would leave none that is known to open the file.
     #[error("this would remove the last slot, and nothing would open the file")]
     LastSlot,
@@ -89,6 +102,9 @@ pub enum Error {
     /// Deterministic mode was asked to compress or pad. Compressors change between versions.
     #[error("deterministic mode neither compresses nor pads")]
     DeterministicFrames,
+    /// Deterministic mode holds a stream in memory, and this one is too long for that.
+    #[error("deterministic mode takes at most {} MiB from a pipe", MAX_HELD_STREAM >> 20)]
+    StreamTooLong,
     /// An index was to be written to, or read from, a file without frames.
     #[error("only a file with frames has an index")]
     NoFrames,
@@ -345,6 +361,8 @@ impl Error {
             | Self::InputChanged
             | Self::Entropy(_)
             | Self::StuckGenerator
+            | Self::NothingVaries
+            | Self::OnlySystemGenerator
             | Self::Plugin { .. }
             | Self::NotALog
             | Self::Prompt(_) => ErrorKind::Io,
@@ -355,6 +373,7 @@ impl Error {
             | Self::InvalidKdfCost
             | Self::UntrustedGenerator
             | Self::PluginNeedsTrust
+            | Self::MixedRecipients
             | Self::LastSlot
             | Self::DeterministicNeedsKeys
             | Self::DeterministicFrames
@@ -390,6 +409,7 @@ impl Error {
             | Self::KdfTooCostly(_)
             | Self::TooManySlots
             | Self::TooManyFrames
+            | Self::StreamTooLong
             | Self::OutOfMemory { .. } => ErrorKind::Limit,
         }
     }

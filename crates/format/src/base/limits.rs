@@ -17,5 +17,8 @@ pub(crate) const MAX_SLOTS: usize = u8::MAX as usize;
 /// The most text before an armored block, after it, or without any base64 inside it.
 pub(crate) const MAX_ARMOR_TEXT: usize = 1 << 20;
 
+/// The longest stream that deterministic mode takes, in bytes.
+pub(crate) const MAX_HELD_STREAM: usize = 64 << 20;
+
 /// The highest level of compression.
 pub const MAX_LEVEL: u8 = 22;

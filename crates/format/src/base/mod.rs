@@ -11,4 +11,5 @@ pub mod magic;
 pub mod repair_report;
 pub mod secret;
 pub mod threads;
+pub mod variation;
 pub mod wiped_box;

@@ -15,7 +15,7 @@ use super::passphrase::Passphrase;
 use super::ssh;
 use super::traits::{Allowance, Effort, Randomness, Unwrap, Wrap};
 use crate::base::credential_error::{CredentialError, CredentialKind};
-use crate::base::entropy;
+use crate::base::entropy::NewSecret;
 use crate::base::error::Error;
 use crate::base::secret::Secret;
 use crate::encoding::bech32;
@@ -47,14 +47,19 @@ pub struct Recipient {
 }
 
 impl Identity {
-    /// Makes an X25519 identity. It waits for the system's generator, and refuses a stuck one.
+    /// Makes an X25519 identity from a [`NewSecret`].
     pub fn generate() -> Result<Self, Error> {
-        Ok(Self { kem: Kem::X25519, private_key: entropy::random_secret()? })
+        NewSecret::draw(false).map(Self::from)
     }
 
     /// Like [`generate`](Self::generate), for X-Wing (ML-KEM-768 with X25519).
     pub fn generate_post_quantum() -> Result<Self, Error> {
-        Ok(Self { kem: Kem::XWing, private_key: entropy::random_secret()? })
+        NewSecret::draw(false).map(Self::post_quantum)
+    }
+
+    /// An X-Wing identity. `From` gives an X25519 one.
+    pub fn post_quantum(secret: NewSecret) -> Self {
+        Self { kem: Kem::XWing, private_key: secret.0 }
     }
 
     /// Reads a file of one or more identities, such as `age-keygen` writes.
@@ -89,6 +94,12 @@ impl Identity {
     /// The public key.
     pub fn recipient(&self) -> Recipient {
         Recipient { kem: self.kem, public_key: self.kem.public_key(&self.private_key) }
+    }
+}
+
+impl From<NewSecret> for Identity {
+    fn from(secret: NewSecret) -> Self {
+        Self { kem: Kem::X25519, private_key: secret.0 }
     }
 }
 

@@ -7,7 +7,7 @@ use super::kek::Kek;
 use super::lines::CredentialLine;
 use super::traits::{Allowance, Effort, Randomness, Unwrap, Wrap};
 use crate::base::credential_error::{CredentialError, CredentialKind};
-use crate::base::entropy;
+use crate::base::entropy::NewSecret;
 use crate::base::error::Error;
 use crate::base::secret::Secret;
 use crate::encoding::{bech32, text};
@@ -28,9 +28,9 @@ use crate::wire::slot::{self, Slot};
 pub struct Key(Secret);
 
 impl Key {
-    /// Makes a key. It waits for the system's generator, and refuses one that is visibly stuck.
+    /// Makes a key from a [`NewSecret`].
     pub fn generate() -> Result<Self, Error> {
-        entropy::random_secret().map(Self)
+        NewSecret::draw(false).map(Self::from)
     }
 
     /// Takes 32 uniformly random bytes as a key.
@@ -59,6 +59,12 @@ impl Key {
 
     pub(crate) fn lock(&self) -> KeyLock {
         KeyLock(Kek(self.0.derive("key slot", &[])))
+    }
+}
+
+impl From<NewSecret> for Key {
+    fn from(secret: NewSecret) -> Self {
+        Self(secret.0)
     }
 }
 

@@ -11,7 +11,7 @@ use super::file::decode_entry;
 use super::openssh::{self, PrivateKeyFile, PublicLine, split_unquoted};
 use super::passphrase::Passphrase;
 use crate::base::credential_error::{CredentialError, CredentialKind};
-use crate::base::entropy;
+use crate::base::entropy::NewSecret;
 use crate::base::error::Error;
 use crate::base::limits::MAX_CREDENTIAL_FILE;
 use crate::base::secret::Secret;
@@ -46,9 +46,9 @@ pub struct Signer {
 }
 
 impl SigningKey {
-    /// Makes a key. It waits for the system's generator, and refuses one that is visibly stuck.
+    /// Makes a key from a [`NewSecret`].
     pub fn generate() -> Result<Self, Error> {
-        entropy::random_secret().map(Self::from_secret)
+        NewSecret::draw(false).map(Self::from)
     }
 
     /// Reads an OpenSSH private key. If it has a passphrase and none is given, the error is
@@ -75,6 +75,12 @@ impl SigningKey {
 
     pub(crate) fn sign(&self, message: &[u8]) -> [u8; SIGNATURE_LEN] {
         self.0.sign(&sshsig(message)).to_bytes()
+    }
+}
+
+impl From<NewSecret> for SigningKey {
+    fn from(secret: NewSecret) -> Self {
+        Self::from_secret(secret.0)
     }
 }
 

@@ -1,5 +1,7 @@
 //! How a writer gets its file key and its slots. All of it is derived, and none is drawn.
 
+use std::sync::Arc;
+
 use sivcrypt_core::Backend;
 use zeroize::Zeroizing;
 
@@ -8,6 +10,7 @@ use super::noise::Noise;
 use super::signature::sign_header;
 use crate::base::error::Error;
 use crate::base::secret::{Extractor, Secret};
+use crate::base::wiped_box::WipedBox;
 use crate::credential::signer::SigningKey;
 use crate::credential::traits::Wrap;
 use crate::wire::header::Header;
@@ -27,17 +30,30 @@ pub(crate) enum Purpose {
 }
 
 /// All that a writer knows before it sees a file.
+#[derive(Clone)]
 pub(crate) struct KeyMaker {
-    pub locks: Vec<Box<dyn Wrap>>,
+    pub locks: Arc<[Box<dyn Wrap>]>,
     pub signing_key: Option<SigningKey>,
-    pub noise: Noise,
+    pub noise: Arc<WipedBox<Noise>>,
     pub binding: Binding,
     pub backend: Backend,
+    pub basis: Basis,
+}
+
+/// What a file's key depends on, beside the locks and the noise.
+#[derive(Clone)]
+pub(crate) enum Basis {
+    /// The start of what is sealed.
+    Start,
+    /// That, and this hash of the whole input, where no noise is known to vary.
+    StartAndWhole(Secret),
+    /// Only this hash of the whole input.
+    Deterministic(Secret),
 }
 
 impl KeyMaker {
     /// What the specification calls the root: one secret from which all else of a header comes.
-    pub fn root(&self, purpose: Purpose, binding: &Binding, content: &[u8]) -> Secret {
+    pub fn root(&self, purpose: Purpose, binding: &Binding, content: &[&[u8]]) -> Secret {
         let start = Extractor::new("sivcrypt/v1 seed")
             .field(&[&[purpose as u8]])
             .field(&[&binding.params.to_bytes()])
@@ -51,12 +67,12 @@ impl KeyMaker {
         let with_signer = signing_key.fold(with_locks, |extractor, key| {
             extractor.field(&[&[signature::SLOT_TYPE], &key.signer().public_key])
         });
-        self.noise.mix_into(with_signer).field(&[content]).finish()
+        self.noise.mix_into(with_signer).field(content).finish()
     }
 
     /// Adds our slots after those that are there.
     fn add_slots(&self, root: &Secret, key: &FileKey, slots: &mut Vec<Slot>) -> Result<(), Error> {
-        for lock in &self.locks {
+        for lock in self.locks.iter() {
             let place = u8::try_from(slots.len()).map_err(|_| Error::TooManySlots)?;
             let randomness = |bytes: &mut [u8]| root.derive_into("slot", &[&[place]], bytes);
             let body = lock.wrap(&key.secret, &key.binding, &randomness)?;
@@ -73,7 +89,16 @@ impl KeyMaker {
         mut position: Position,
         content: blake3::Hash,
     ) -> Result<(Header, FileKey), Error> {
-        let root = self.root(purpose, binding, Zeroizing::new(content).as_bytes());
+        let start = Zeroizing::new(content);
+        let root = match &self.basis {
+            Basis::Start => self.root(purpose, binding, &[start.as_bytes()]),
+            Basis::StartAndWhole(whole) => {
+                self.root(purpose, binding, &[start.as_bytes(), whole.expose()])
+            }
+            Basis::Deterministic(whole) => {
+                self.root(Purpose::Deterministic, binding, &[whole.expose()])
+            }
+        };
         let mut key = FileKey::new(root.derive("file key", &[]), binding);
         if let Position::InSeries(place) = &mut position
             && place.label == [0; 16]
@@ -93,7 +118,7 @@ impl KeyMaker {
 
     /// The header keeps the file's own parameters, whatever ours are.
     pub fn change_keys(&self, key: &FileKey, mut slots: Vec<Slot>) -> Result<Header, Error> {
-        let root = self.root(Purpose::ChangingKeys, &key.binding, key.secret.expose());
+        let root = self.root(Purpose::ChangingKeys, &key.binding, &[key.secret.expose()]);
         self.add_slots(&root, key, &mut slots)?;
         key.header_with(slots)
     }

@@ -1,5 +1,5 @@
-//! The first pass of deterministic mode: the BLAKE3 hash of a whole input, on all cores. Every
-//! segment is a subtree of BLAKE3's tree.
+//! The first of two passes: the BLAKE3 hash of a whole input, on all cores. Every segment is a
+//! subtree of BLAKE3's tree.
 
 use std::ops::ControlFlow;
 
@@ -10,7 +10,7 @@ use blake3::hazmat::{
 use zeroize::Zeroizing;
 
 use super::batch::{BATCH_SEGMENTS, Batch};
-use super::fingerprint::Fingerprint;
+use super::fingerprint::{Fingerprint, Marks};
 use super::input::BatchInput;
 use super::workers::{self, Item, Stages};
 use crate::base::error::Error;
@@ -83,19 +83,18 @@ impl Tree {
 pub(crate) fn hash(
     first_segment: &[u8],
     rest: &BatchInput,
-    fingerprint: &Fingerprint,
+    fingerprint: &mut Fingerprint,
     threads: Threads,
 ) -> Result<blake3::Hash, Error> {
-    let mut tree = Tree::new(first_segment);
-    let work = |_: Option<Item<Leaves>>, fresh: Option<Item<Leaves>>| {
-        if let Some((batch, hashes)) = fresh {
-            *hashes = leaves(batch);
-            fingerprint.toggle(batch);
+    let (mut tree, Fingerprint { marker, ledger }) = (Tree::new(first_segment), fingerprint);
+    let work = |_: Option<Item<(Leaves, Marks)>>, fresh: Option<Item<(Leaves, Marks)>>| {
+        if let Some((batch, state)) = fresh {
+            *state = (leaves(batch), marker.marks(batch));
         }
     };
-    let mut deliver = |_: &mut Batch, hashes: &mut Leaves| {
+    let mut deliver = |_: &mut Batch, (hashes, marks): &mut (Leaves, Marks)| {
         tree.extend(hashes);
-        Ok(ControlFlow::Continue(()))
+        marks.iter().flatten().try_for_each(|mark| ledger.push(mark)).map(ControlFlow::Continue)
     };
     workers::run(rest, Stages { work: &work, link: None, deliver: &mut deliver }, threads)?;
     Ok(tree.root())

@@ -1,40 +1,67 @@
-//! Noticing that an input differs between two passes, for less than a second BLAKE3.
+//! Holding a second pass to the plaintext of the first, for less than a second BLAKE3.
 
-use std::sync::Mutex;
+use std::ops::ControlFlow;
 
-use zeroize::Zeroizing;
-
-use super::batch::Batch;
+use super::batch::{BATCH_SEGMENTS, Batch};
+use super::input::BatchInput;
+use super::workers::{self, Item, Stages};
 use crate::base::entropy;
-use crate::base::threads::lock;
+use crate::base::error::Error;
+use crate::base::threads::Threads;
+use crate::io::ledger::{Ledger, Mark};
 use crate::keys::derivation::{KeyMaker, Purpose};
 use crate::stream::segment::SegmentCipher;
 use crate::wire::layout::NO_TAG;
 use crate::wire::suite::Suite;
 
-/// The XOR of the tags of all segments, each under its own nonce. Neither the key nor any tag
-/// leaves the process, so whoever changes the input cannot make the changes cancel.
+pub(super) type Marks = [Option<Mark>; BATCH_SEGMENTS];
+
+/// The tag of each segment after the first, which stays in memory between the passes.
 pub(crate) struct Fingerprint {
-    cipher: SegmentCipher,
-    sum: Mutex<Zeroizing<u128>>,
+    pub(super) marker: Marker,
+    pub(super) ledger: Ledger,
+}
+
+/// Its key never leaves the process, so whoever changes a segment cannot keep its tag.
+pub(super) struct Marker(SegmentCipher);
+
+impl Marker {
+    pub fn marks(&self, batch: &mut Batch) -> Marks {
+        let mut tags = batch.segments(0).map(|(index, data)| self.0.tag(index, &NO_TAG, data));
+        std::array::from_fn(|_| tags.next())
+    }
 }
 
 impl Fingerprint {
     pub fn new(keys: &KeyMaker) -> Self {
-        let key = keys.root(Purpose::Fingerprint, &keys.binding, &entropy::noise());
+        let key = keys.root(Purpose::Fingerprint, &keys.binding, &[&entropy::noise()]);
         let cipher = SegmentCipher::new(Suite::fastest(keys.backend), &key, keys.backend);
-        Self { cipher, sum: Mutex::default() }
+        Self { marker: Marker(cipher), ledger: Ledger::new() }
     }
 
-    /// Adds a batch's plaintext, or takes it out again if it is the same.
-    pub(super) fn toggle(&self, batch: &mut Batch) {
-        let tags = batch.segments(0).map(|(index, data)| self.cipher.tag(index, &NO_TAG, data));
-        let sum = tags.fold(0, |sum, tag| sum ^ u128::from_le_bytes(tag));
-        **lock(&self.sum) ^= sum;
+    pub(super) fn check(&self, batch: &Batch, marks: &Marks) -> Result<(), Error> {
+        let mut numbered = (batch.first_index..).zip(marks.iter().flatten());
+        numbered.try_for_each(|(index, mark)| self.ledger.check(index - 1, mark))
     }
 
-    /// Whether the second pass took out just what the first put in.
-    pub(super) fn has_cancelled(&self) -> bool {
-        **lock(&self.sum) == 0
+    /// Gives `put` each segment in order, as long as they are those of the first pass.
+    pub fn read_again(
+        &self,
+        input: &BatchInput,
+        mut put: impl FnMut(&[u8]) -> Result<(), Error> + Send,
+    ) -> Result<(), Error> {
+        let work = |_: Option<Item<Marks>>, fresh: Option<Item<Marks>>| {
+            if let Some((batch, marks)) = fresh {
+                *marks = self.marker.marks(batch);
+            }
+        };
+        let mut deliver = |batch: &mut Batch, marks: &mut Marks| {
+            self.check(batch, marks)?;
+            batch.segments(0).try_for_each(|(_, plaintext)| put(plaintext))?;
+            Ok(ControlFlow::Continue(()))
+        };
+        // Whatever `put` feeds has the threads.
+        workers::run(input, Stages { work: &work, link: None, deliver: &mut deliver }, Threads(1))?;
+        input.confirm_unchanged()
     }
 }

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use sivcrypt_core::chain::Segment;
 
 use super::batch::{BATCH_SEGMENTS, Batch, SegmentHashes};
-use super::fingerprint::Fingerprint;
+use super::fingerprint::{Fingerprint, Marks};
 use super::input::BatchInput;
 use super::workers::{self, Item, Stages};
 use crate::base::error::Error;
@@ -21,11 +21,12 @@ use crate::wire::layout::{Layout, TAG_SIZE};
 struct State {
     segments: [Segment; BATCH_SEGMENTS],
     hashes: SegmentHashes,
+    marks: Marks,
     prepared: Prepared,
 }
 
 /// Seals the rest of the input, and returns the length of all of it. With a `fingerprint` from an
-/// earlier pass, the input must still be the same.
+/// earlier pass, no segment is written that differs from that pass's.
 pub(crate) fn run<W: Write + Send>(
     sealer: &mut Sealer,
     input: &BatchInput,
@@ -37,8 +38,8 @@ pub(crate) fn run<W: Write + Send>(
     let signs = signing.is_some();
     let (payload, encoding, mut total) = (&*payload, output.encoding(), 0);
     let work = |mut linked: Option<Item<State>>, mut fresh: Option<Item<State>>| {
-        if let (Some(fingerprint), Some((batch, _))) = (fingerprint, &mut fresh) {
-            fingerprint.toggle(batch);
+        if let (Some(fingerprint), Some((batch, state))) = (fingerprint, &mut fresh) {
+            state.marks = fingerprint.marker.marks(batch);
         }
         payload.cipher.finish_and_hash(segments(&mut linked), segments(&mut fresh));
         if let Some((batch, state)) = linked {
@@ -57,12 +58,10 @@ pub(crate) fn run<W: Write + Send>(
         }
     };
     let mut deliver = |batch: &mut Batch, state: &mut State| {
+        fingerprint.iter().try_for_each(|fingerprint| fingerprint.check(batch, &state.marks))?;
         // All input has been read by now, so a change fails before the last segment is written.
         if let Some(len) = batch.ending {
             input.confirm_unchanged()?;
-            if !fingerprint.is_none_or(Fingerprint::has_cancelled) {
-                return Err(Error::InputChanged);
-            }
             total =
                 Layout::PLAINTEXT.offset(batch.first_index + batch.count as u64 - 1) + len as u64;
         }

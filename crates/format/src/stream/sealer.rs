@@ -18,25 +18,14 @@ pub(crate) struct Sealer {
 }
 
 impl Sealer {
-    /// Writes the header and the first segment, which goes into the file key. In deterministic
-    /// mode `whole_input`, the hash of all of it, goes in instead.
+    /// Writes the header and the first segment, which goes into the file key.
     pub fn start(
         keys: &KeyMaker,
-        whole_input: Option<blake3::Hash>,
         first: &mut [u8],
         output: &mut Encoded<impl Write>,
     ) -> Result<Self, Error> {
-        let (header, key) = match whole_input {
-            Some(hash) => {
-                keys.new_file(Purpose::Deterministic, &keys.binding, Position::Alone, hash)
-            }
-            None => keys.new_file(
-                Purpose::Ordinary,
-                &keys.binding,
-                Position::Alone,
-                blake3::hash(first),
-            ),
-        }?;
+        let (header, key) =
+            keys.new_file(Purpose::Ordinary, &keys.binding, Position::Alone, blake3::hash(first))?;
         let payload = Payload::new(&key, header.size(), keys.backend);
         let signing = keys.signing_key.clone().zip(key.transcript());
         let mut sealer = Self { payload, next_index: 0, tag: NO_TAG, signing };

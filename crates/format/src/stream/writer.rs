@@ -47,7 +47,7 @@ impl<W: Write> SegmentWriter<W> {
         let data = &mut self.segment[..std::mem::take(&mut self.filled)];
         match &mut self.sealer {
             Some(sealer) => sealer.write(data, &mut self.output)?,
-            None => self.sealer = Some(Sealer::start(&self.keys, None, data, &mut self.output)?),
+            None => self.sealer = Some(Sealer::start(&self.keys, data, &mut self.output)?),
         }
         Ok(())
     }
