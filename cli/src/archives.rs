@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use sivcrypt_archive::{Error, Fault, Notice, Problem};
-use sivcrypt_format::{Container, RepairMonitor, Unlocked};
+use sivcrypt_format::{Container, Unlocked};
 use sivcrypt_fs::Reading;
 
 use crate::args::groups::InputArgs;
@@ -19,35 +19,18 @@ pub fn plan(paths: Vec<PathBuf>) -> Result<Plan, Failure> {
     Plan::new(&InputArgs { paths, recursive: false }, &Selection::Containers)
 }
 
-/// The repairs that reading makes, for each archive in turn.
-pub struct Repairs(Vec<Option<RepairMonitor>>);
-
-impl Repairs {
-    /// For when all that was needed has been read.
-    pub fn warn(&self, jobs: &[Job]) {
-        for (monitor, job) in self.0.iter().zip(jobs) {
-            monitor.iter().for_each(|it| repair_report::warn_if_mended(&it.report(), &job.origin));
-        }
-    }
-}
-
 pub fn unlock(
     jobs: &[Job],
     keys: &Keys,
     salvages: bool,
-) -> Result<(Vec<Unlocked<'static>>, Repairs), Failure> {
-    let mut monitors = Vec::new();
+) -> Result<Vec<Unlocked<'static>>, Failure> {
     let unlock = |job: &Job| {
-        let container = match salvages {
-            true => Container::open_damaged(input::open(job, Reading::Salvage)?.input),
-            false => Container::open(input::open(job, Reading::Container)?.input),
-        };
-        monitors.push(container.as_ref().ok().and_then(Container::repair_monitor));
+        let container =
+            Container::open(input::open(job, Reading::Container)?.input.salvage(salvages));
         let unlocked = container.map_err(Failure::from).and_then(|it| keys.unlock(it));
         unlocked.map_err(|failure| failure.about(&job.origin))
     };
-    let unlocked = jobs.iter().map(unlock).collect::<Result<_, Failure>>()?;
-    Ok((unlocked, Repairs(monitors)))
+    jobs.iter().map(unlock).collect()
 }
 
 /// `jobs` are the archives that were given.
@@ -112,6 +95,10 @@ pub fn report(notice: Notice, jobs: &[Job]) -> Status {
         }
         Notice::Damage(number, fault) => {
             Failure::new(Status::Damaged, fault).about(&jobs[number].origin)
+        }
+        Notice::Mended(number, report) => {
+            repair_report::warn_if_mended(&report, &jobs[number].origin);
+            return Status::Done;
         }
         Notice::IndexLost(number) => {
             let message = "its index is lost, so its deletions, and its entries after the first damage, are unknown";

@@ -4,7 +4,7 @@ use sivcrypt_format::{Encryptor, Error, Suite};
 
 use crate::args::container::{Cipher, ContainerArgs};
 use crate::credentials::files::CredentialFiles;
-use crate::credentials::locks::{self, Locks};
+use crate::credentials::locks::Locks;
 use crate::credentials::{limits, prompt, signing};
 use crate::environment;
 use crate::failure::Failure;
@@ -45,7 +45,6 @@ impl ContainerArgs {
     ) -> Result<Locks, Failure> {
         files.unlocker.context = self.context.bytes().into();
         let locks = Locks::read(&self.locks, &self.writer, files, settings)?;
-        locks::warn_of_mixed_recipients(locks.has_x25519, locks.has_x_wing);
         let key = self.sign.as_ref().map(|path| signing::signing_key(path, files)).transpose()?;
         Ok(key.into_iter().fold(locks, Locks::sign))
     }

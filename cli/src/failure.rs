@@ -209,6 +209,11 @@ fn hint_for(error: &Error) -> Option<String> {
         Error::PluginNeedsTrust => {
             "on an ordinary computer, add --trust-rng; a device should encrypt to an identity that is kept behind the plugin"
         }
+        Error::HoldsMore => "`sivcrypt repair -o FILE` gives the first sivcrypt file alone",
+        Error::MixedRecipients => "use recipients of one kind, or add --allow-mixed-recipients",
+        Error::SalvageUnproven => {
+            "run it without --signer to get what still verifies, whoever wrote it"
+        }
         Error::LastSlot => "add another lock first, or in the same run",
         Error::NoMatch => "`sivcrypt inspect` shows which kinds of credential the file takes",
         Error::OtherSigner => "`sivcrypt inspect` shows who it claims to be signed by",

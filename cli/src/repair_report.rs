@@ -36,9 +36,3 @@ pub fn warn_if_mended(report: &RepairReport, name: impl Display) {
         ui::warn(format_args!("{name}: the output is whole, but {damage}; run `sivcrypt repair`"));
     }
 }
-
-/// For a command that would replace such a file.
-pub fn second_file() -> Failure {
-    Failure::io("another sivcrypt file, or a part of one, follows this one, and would be lost")
-        .hint("`sivcrypt repair -o FILE` gives the first one alone")
-}

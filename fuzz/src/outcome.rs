@@ -17,9 +17,9 @@ impl Outcome {
         Self { released, error }
     }
 
-    pub fn of_reader(decryptor: &Decryptor, input: impl Read) -> Self {
+    pub fn of_reader(decryptor: &Decryptor, input: impl Read + Send) -> Self {
         Self::of(|released| {
-            let mut reader = decryptor.reader(input)?;
+            let mut reader = decryptor.reader(sivcrypt_format::Input::stream(input))?;
             reader.read_to_end(released).map(|len| len as u64).map_err(|error| {
                 assert!(reader.read(&mut [0]).is_err(), "a failed reader must stay failed");
                 error.downcast().unwrap()

@@ -31,11 +31,9 @@ static CHAIN: LazyLock<[[Vec<u8>; 2]; 2]> = LazyLock::new(|| {
     let decryptor = Decryptor::new().key(key);
     let full: &[u8] = include_bytes!("../../fixtures/archives/full.siv");
     [full, include_bytes!("../../fixtures/archives/increment-1.siv")].map(|file| {
-        let (container, mut tar, mut index) =
-            (Container::open(Input::stream(file)), vec![], vec![]);
-        let mut archive = decryptor.unlock(container.unwrap()).unwrap().indexed().unwrap();
-        archive.decrypt(&mut tar, &mut index).unwrap();
-        [tar, index]
+        let (mut archive, mut tar) = (decryptor.reader(file).unwrap(), Vec::new());
+        archive.copy_to(&mut tar).unwrap();
+        [tar, archive.index().unwrap()]
     })
 });
 
@@ -98,7 +96,11 @@ libfuzzer_sys::fuzz_target!(|case: Case| {
         let (unpacker, out) = (Unpacker::new().sync(false), folder.path().join("a/out"));
         let result = match case.action % 4 {
             0 => unpacker.unpack([unlock(Input::stream(edited))], &out, drop),
-            1 => unpacker.salvage(true).unpack(all(), &out, drop),
+            1 => unpacker.unpack(
+                files.iter().map(|it| unlock(Input::positioned(&it[..]).salvage(true))),
+                &out,
+                drop,
+            ),
             2 => unpacker.only("*/p*").unpack(all(), &out, drop),
             _ => unpacker.unpack(all(), &out, drop),
         };

@@ -45,8 +45,8 @@ impl Case<'_> {
 
 fn salvage(input: Input<'_>) -> (Vec<u8>, String) {
     let mut output = Vec::new();
-    let findings = Container::open(input)
-        .and_then(|container| sample::decryptor().unlock(container)?.salvage(&mut output));
+    let findings = Container::open(input.salvage(true))
+        .and_then(|container| sample::decryptor().unlock(container)?.copy_to(&mut output));
     (output, format!("{findings:?}"))
 }
 

@@ -60,8 +60,12 @@ libfuzzer_sys::fuzz_target!(|case: Case| {
     let _ =
         reader.seek(SeekFrom::Start(start)).and_then(|_| reader.take(len).read_to_end(&mut sought));
     let mut salvaged = Vec::new();
-    let findings = unlock().unwrap().salvage(&mut salvaged).unwrap();
-    let index = unlock().unwrap().indexed().unwrap().read_index(Vec::new());
+    let findings = decryptor
+        .reader(Input::positioned(&file[..]).salvage(true))
+        .unwrap()
+        .copy_to(&mut salvaged)
+        .unwrap();
+    let index = unlock().unwrap().reader().unwrap().index();
 
     if whole.error.is_none() {
         let rest = whole.released.get(start as usize..).unwrap_or_default();

@@ -53,9 +53,9 @@ libfuzzer_sys::fuzz_target!(|case: Case| {
     }
 
     let mut salvaged = Vec::new();
-    let opened =
-        Container::open_damaged(Input::stream(&log[..])).and_then(|log| decryptor.unlock(log));
-    let findings = opened.and_then(|log| log.salvage(&mut salvaged));
+    let opened = Container::open(Input::stream(&log[..]).salvage(true))
+        .and_then(|log| decryptor.unlock(log));
+    let findings = opened.and_then(|log| log.copy_to(&mut salvaged));
     assert!(salvaged.starts_with(&outcome.released));
     assert_eq!(findings.is_ok_and(|findings| findings.is_intact()), outcome.error.is_none());
     for record in salvaged.chunks(RECORD) {

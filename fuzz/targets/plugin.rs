@@ -8,7 +8,7 @@ use arbitrary::Arbitrary;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use sha2::{Digest, Sha256};
-use sivcrypt_format::{Decryptor, Encryptor, Error, Input, Plugin, PluginSession};
+use sivcrypt_format::{Decryptor, Encryptor, Error, Input, Plugin, PluginRunner, PluginSession};
 use sivcrypt_fuzz::edit::{self, Edit};
 use zeroize::Zeroizing;
 
@@ -63,16 +63,16 @@ impl PluginSession for Scripted {
 }
 
 /// A plugin that says `answer` after some talk, and what it hears.
-fn plugin(answer: &str, edits: &[Edit]) -> (Plugin, Heard) {
+fn plugin(answer: &str, edits: &[Edit]) -> (Plugin, PluginRunner, Heard) {
     let talk = "-> msg\naGk\n-> request-secret\nUElO\n-> confirm R28 Tm8\nPw\n-> grease\n\n";
     let mut script = format!("{talk}{answer}-> done\n\n").into_bytes();
     edit::apply(edits, &mut script, 32);
     let heard = Heard::default();
     let shared = heard.clone();
-    let plugin = Plugin::parse(IDENTITY, move |_, _| {
+    let plugin = PluginRunner::new(move |_, _| {
         Ok(Box::new(Scripted(Cursor::new(script.clone()), shared.clone())))
     });
-    (plugin.unwrap(), heard)
+    (plugin.parse(IDENTITY).unwrap(), heard)
 }
 
 fn text(heard: Heard) -> String {
@@ -90,7 +90,7 @@ fn check_line(line: &[u8]) {
         assert!(name.starts_with("age-plugin-") && !name.contains(['/', '\\', ':', '\0']));
         Err(io::ErrorKind::NotFound.into())
     };
-    if let Ok(plugin) = Plugin::parse(line, start) {
+    if let Ok(plugin) = PluginRunner::new(start).parse(line) {
         let encryptor = Encryptor::builder().plugin(plugin).trust_rng(true).build().unwrap();
         let result = encryptor.encrypt(Input::stream(PLAINTEXT), io::sink());
         assert!(matches!(result, Err(Error::Plugin { .. })));

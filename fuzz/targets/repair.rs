@@ -46,8 +46,8 @@ libfuzzer_sys::fuzz_target!(|case: Case| {
     outcomes.iter().for_each(|outcome| outcome.assert_faithful_to(plaintext));
 
     let mut salvaged = Vec::new();
-    let container = Container::open(Input::positioned(&file[..]));
-    let _ = container.and_then(|container| decryptor.unlock(container)?.salvage(&mut salvaged));
+    let container = Container::open(Input::positioned(&file[..]).salvage(true));
+    let _ = container.and_then(|container| decryptor.unlock(container)?.copy_to(&mut salvaged));
     assert!(salvaged.len() <= 2 * file.len());
     assert!(
         salvaged

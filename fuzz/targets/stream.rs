@@ -75,12 +75,15 @@ fn has_trailing_bytes(original: &[u8], edited: &[u8]) -> bool {
 }
 
 impl Damaged<'_> {
-    fn unlock(&self, positioned: bool) -> Unlocked<'_> {
-        let input = if positioned {
+    fn input(&self, positioned: bool) -> Input<'_> {
+        if positioned {
             Input::positioned(&self.file[..])
         } else {
             Input::stream(self.case.cuts.of(&self.file))
-        };
+        }
+    }
+
+    fn unlock<'a>(&self, input: Input<'a>) -> Unlocked<'a> {
         self.decryptor.unlock(Container::open(input).unwrap()).unwrap()
     }
 
@@ -145,10 +148,13 @@ impl Damaged<'_> {
             assert_eq!(findings.is_intact(), self.can_read(0, u64::MAX));
             expected
         };
-        check(&self.unlock(!self.case.positioned).verify().unwrap(), &self.segments);
+        check(&self.unlock(self.input(!self.case.positioned)).verify().unwrap(), &self.segments);
 
         let mut output = Vec::new();
-        let salvaged = self.unlock(self.case.positioned).salvage(&mut output).unwrap();
+        let salvaged = self
+            .unlock(self.input(self.case.positioned).salvage(true))
+            .copy_to(&mut output)
+            .unwrap();
         let (mut segments, last) = (self.segments.clone(), self.plaintext.len() / SEGMENT_SIZE);
         if matches!(salvaged.other_faults(), [Error::TrailingBytes { .. }]) {
             assert!(self.has_trailing_bytes);
@@ -167,8 +173,10 @@ impl Damaged<'_> {
         } else {
             (Offset::FromStart(distance), distance)
         };
-        let narrowed = || self.unlock(self.case.positioned).range(offset, length);
-        let outcome = Outcome::of(|output| narrowed().decrypt(output));
+        let narrowed = |salvages| {
+            self.unlock(self.input(self.case.positioned).salvage(salvages)).range(offset, length)
+        };
+        let outcome = Outcome::of(|output| narrowed(false).decrypt(output));
         let length = length.unwrap_or(u64::MAX);
         let expected = self.slice(start, length);
         outcome.assert_faithful_to(expected);
@@ -181,7 +189,7 @@ impl Damaged<'_> {
         }
 
         let mut output = Vec::new();
-        let salvaged = narrowed().salvage(&mut output);
+        let salvaged = narrowed(true).copy_to(&mut output);
         assert_eq!(salvaged.is_ok(), !from_end || self.end_is_good());
         let Ok(findings) = salvaged else { return };
         let mut patched =
@@ -194,7 +202,8 @@ impl Damaged<'_> {
     }
 
     fn seek(&self, steps: &[(Whence, Position, u16)]) {
-        let mut reader = self.decryptor.reader(self.case.cuts.of(&self.file)).unwrap();
+        let mut reader =
+            self.decryptor.reader(Input::seekable(self.case.cuts.of(&self.file))).unwrap();
         let (mut position, len) = (0u64, self.plaintext.len() as u64);
         for &(whence, wanted, count) in steps {
             let wanted = self.resolve(wanted);
@@ -231,7 +240,11 @@ impl Damaged<'_> {
 
     fn rekey(&self) {
         let (locks, mut output) = (sample::builder().build().unwrap(), Vec::new());
-        self.unlock(self.case.positioned).rekey(&locks, OldSlots::Replace, &mut output).unwrap();
+        let (rekeyer, container) = (
+            Rekeyer::new(Some(locks), OldSlots::ReplaceKeepingPayload),
+            Container::open(self.input(self.case.positioned)),
+        );
+        rekeyer.prepare(&self.decryptor, container.unwrap()).unwrap().write(&mut output).unwrap();
         assert!(output[HEADER_SIZE..] == self.file[HEADER_SIZE..]);
         Outcome::of_reader(&self.decryptor, &output[..])
             .assert_same_as(&Outcome::of_reader(&self.decryptor, &self.file[..]));

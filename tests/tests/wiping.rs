@@ -181,8 +181,12 @@ fn derived_keys_are_wiped() {
                 file = encrypt(builder().suite(suite).recipient(identity.recipient()), &plaintext);
                 decrypt(Decryptor::new().identity(identity.clone()).backend(backend), &file);
                 let container = Container::open(Input::stream(&file[..])).unwrap();
-                let unlocked = Decryptor::new().key(key()).unlock(container).unwrap();
-                unlocked.rekey(&builder().build().unwrap(), OldSlots::Keep, io::sink()).unwrap();
+                let rekeyer = Rekeyer::new(builder().build().ok(), OldSlots::Replace);
+                rekeyer
+                    .prepare(&Decryptor::new().key(key()), container)
+                    .unwrap()
+                    .write(io::sink())
+                    .unwrap();
             });
             let kek = derive(&key_bytes(), "key slot", &[]);
             freed.assert_free_of(&keys_behind(kek, &file, FIRST_SLOT));
@@ -204,7 +208,7 @@ fn argon2s_memory_and_result_are_wiped() {
         let cost = KdfCost::new(BLOCKS, 2, 2).unwrap();
         file = encrypt(Encryptor::builder().passphrase(passphrase()).kdf_cost(cost), b"");
         decrypt(Decryptor::new().passphrase(passphrase()), &file);
-        decrypt(Decryptor::new().ask_passphrase(|| Ok(passphrase())), &file);
+        decrypt(Decryptor::new().prompt(1, || Ok(passphrase())), &file);
     });
 
     let (salt_at, params) = (FIRST_SLOT + 9, Params::new(BLOCKS, 2, 2, Some(32)).unwrap());
@@ -246,8 +250,8 @@ fn plaintext_is_wiped_after_success_and_after_failure() {
             decryptor.decrypt(Input::positioned(&file[..]), io::sink()).unwrap();
             decryptor.decrypt(Input::stream(&file[..]), &mut [0; 100][..]).unwrap_err();
             decryptor.decrypt(Input::stream(cut), io::sink()).unwrap_err();
-            let container = Container::open(Input::positioned(cut)).unwrap();
-            decryptor.unlock(container).unwrap().salvage(io::sink()).unwrap();
+            let container = Container::open(Input::positioned(cut).salvage(true)).unwrap();
+            decryptor.unlock(container).unwrap().copy_to(io::sink()).unwrap();
             let mut reader = decryptor.reader(Cursor::new(&file)).unwrap();
             reader.read_exact(&mut [0]).unwrap();
             assert_eq!(reader.seek(SeekFrom::End(-1)).is_err(), armor);
@@ -268,8 +272,8 @@ fn plaintext_in_frames_is_wiped() {
             encrypt(builder(), &plaintext);
             builder().build().unwrap().writer(io::sink()).unwrap().write_all(&plaintext).unwrap();
             decryptor.decrypt(Input::stream(&file[..]), &mut [0; 100][..]).unwrap_err();
-            let container = Container::open(Input::positioned(&file[..])).unwrap();
-            decryptor.unlock(container).unwrap().salvage(io::sink()).unwrap();
+            let container = Container::open(Input::positioned(&file[..]).salvage(true)).unwrap();
+            decryptor.unlock(container).unwrap().copy_to(io::sink()).unwrap();
             let mut reader = decryptor.reader(Cursor::new(&file)).unwrap();
             reader.read_exact(&mut [0]).unwrap();
             reader.seek(SeekFrom::End(-1)).and_then(|_| reader.read_exact(&mut [0])).unwrap();

@@ -168,6 +168,10 @@ pub struct WriterArgs {
     #[arg(long)]
     pub trust_rng: bool,
 
+    /// Let a classic recipient stand beside a post-quantum one, whose protection is then lost
+    #[arg(long)]
+    pub allow_mixed_recipients: bool,
+
     #[command(flatten)]
     pub kdf: KdfArgs,
 }

@@ -111,7 +111,7 @@ pub enum Command {
     Verify(verify::VerifyArgs),
     /// Show what a file's header claims, without a key
     Inspect(inspect::InspectArgs),
-    /// Replace or add keys, without re-encrypting
+    /// Replace, add or remove keys
     Rekey(rekey::RekeyArgs),
     /// Check or mend files that have repair data, or add it, without a key
     Repair(repair::RepairArgs),

@@ -37,7 +37,14 @@ impl ProtectArgs {
             passphrase_env: self.passphrase_env,
         };
         let locks = LockArgs { secrets, recipient: Vec::new(), recipients_file: Vec::new() };
-        self.protect
-            .then_some((locks, WriterArgs { seed_file: None, trust_rng: false, kdf: self.kdf }))
+        self.protect.then_some((
+            locks,
+            WriterArgs {
+                seed_file: None,
+                trust_rng: false,
+                allow_mixed_recipients: false,
+                kdf: self.kdf,
+            },
+        ))
     }
 }

@@ -10,8 +10,8 @@ Examples:
 
 A run that was interrupted can be repeated.
 
-The payload keeps its key, so this shuts out nobody who kept the old file. After a key or
-passphrase leaks, decrypt and encrypt again.";
+Replacing slots also encrypts the payload again, under a new file key. With --add, --remove or
+--keep-payload, or if it is signed, a file keeps that key, which its old header still gives away.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -31,6 +31,10 @@ pub struct RekeyArgs {
     /// Drop only the slots that the given credentials open, but never the last
     #[arg(long)]
     pub remove: bool,
+
+    /// Write only a new header; an old credential with the old header then still opens the file
+    #[arg(long)]
+    pub keep_payload: bool,
 
     /// Print one line of JSON for each input; the data must not go to standard output
     #[arg(long)]

@@ -5,7 +5,7 @@ use super::follow_log::follow;
 use crate::args::decrypt::{DecryptArgs, PartArgs};
 use crate::credentials::files::CredentialFiles;
 use crate::credentials::keys::Keys;
-use crate::failure::{Failure, OrCannot, Status};
+use crate::failure::{Failure, Status};
 use crate::output::{self, Content, Outputs};
 use crate::plan::inputs::Plan;
 use crate::plan::job::{Destination, Job};
@@ -13,7 +13,6 @@ use crate::plan::naming::{self, Rename};
 use crate::plan::tree::Selection;
 use crate::run::outcome::Outcome;
 use crate::settings::Settings;
-use crate::ui::escape::escape;
 use crate::{input, repair_report, report, run, ui};
 
 impl PartArgs {
@@ -68,26 +67,16 @@ fn decrypt(
         }
         _ => Failure::in_transfer(error, origin, destination),
     };
-    let opened =
-        input::open(job, if part.salvage { Reading::Salvage } else { Reading::Container })?;
+    let opened = input::open(job, Reading::Container)?;
     // Only a whole file may pass for the original.
     let modified = opened.modified.filter(|_| !part.is_range());
     // Before any prompt.
     if !outputs.is_needed(destination, modified)? {
         return Ok(Outcome::skipped(origin, destination));
     }
-    let open = if part.salvage { Container::open_damaged } else { Container::open };
-    let container = open(opened.input).map_err(failed)?;
-    let monitor = container.repair_monitor();
+    let container = Container::open(opened.input.salvage(part.salvage)).map_err(failed)?;
     let mut unlocked =
         keys.unlock(container).map_err(|failure| failure.about(origin))?.threads(threads);
-    if part.salvage && unlocked.has_frames() && !unlocked.is_seekable() {
-        let folder = std::env::temp_dir();
-        let copy = tempfile::tempfile().or_cannot("keep a copy", escape(&folder))?;
-        unlocked
-            .spool(copy)
-            .map_err(|error| Failure::in_transfer(error, origin, escape(&folder)))?;
-    }
     if part.is_range() {
         unlocked = unlocked.range(part.offset.unwrap_or(Offset::FromStart(0)), part.length);
     }
@@ -95,19 +84,10 @@ fn decrypt(
     let Some(mut output) = outputs.create(destination, modified)? else {
         return Ok(Outcome::skipped(origin, destination));
     };
-    let (bytes, loss) = if part.salvage {
-        let findings = unlocked.salvage(&mut output).map_err(failed)?;
-        (findings.bytes(), report::damage(&findings, "lost, and written as zeros"))
-    } else {
-        match unlocked.decrypt(&mut output) {
-            Err(Error::IncompleteLog { written, gaps, .. }) => {
-                (written, Some(report::incomplete(&gaps)))
-            }
-            result => (result.map_err(failed)?, None),
-        }
-    };
-    if let (Some(monitor), None) = (monitor, &loss) {
-        repair_report::warn_if_mended(&monitor.report(), origin);
+    let findings = unlocked.withheld(output.is_staged()).copy_to(&mut output).map_err(failed)?;
+    let (bytes, loss) = (findings.bytes(), report::damage(&findings, "lost, and written as zeros"));
+    if let (Some(report), None) = (findings.repair(), &loss) {
+        repair_report::warn_if_mended(report, origin);
     }
     output.set_modified(modified.filter(|_| loss.is_none()));
     Ok(Outcome {

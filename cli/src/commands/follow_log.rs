@@ -52,7 +52,7 @@ pub fn follow(
     if is_file {
         LogEnd::of(&file).map_err(failed)?;
     }
-    let start = || -> Box<dyn Read> {
+    let start = || -> Box<dyn Read + Send> {
         if is_file {
             Box::new(Growing { file: &file, position: 0 })
         } else {
@@ -78,7 +78,8 @@ pub fn follow(
     let (mut reader, mut gaps_told) = (decryptor.log_reader(start()).map_err(failed)?, 0);
     loop {
         let result = reader.read(&mut buffer);
-        for gap in &reader.gaps()[std::mem::replace(&mut gaps_told, reader.gaps().len())..] {
+        let findings = reader.findings();
+        for gap in &findings.gaps()[std::mem::replace(&mut gaps_told, findings.gaps().len())..] {
             ui::warn(format_args!("{origin}: {}", report::gap_line(gap)));
         }
         match result {

@@ -31,9 +31,10 @@ pub fn run(args: ListArgs, settings: &Settings) -> Result<Status, Failure> {
     let mut files = CredentialFiles::new(plan.reads_stdin());
     let keys = Keys::read(args.keys, &mut files, settings)?;
     output::check_report(output::protected(files.paths, &plan.jobs))?;
-    let (unlocked, repairs) = archives::unlock(&plan.jobs, &keys, false)?;
-    let listing = Listing::read(unlocked).map_err(|error| archives::explain(error, &plan.jobs))?;
-    repairs.warn(&plan.jobs);
+    let unlocked = archives::unlock(&plan.jobs, &keys, false)?;
+    let mut listing =
+        Listing::read(unlocked).map_err(|error| archives::explain(error, &plan.jobs))?;
+    listing.notices.drain(..).for_each(|notice| drop(archives::report(notice, &plan.jobs)));
 
     let mut text = String::new();
     for entry in listing.entries() {

@@ -1,14 +1,14 @@
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
 
-use sivcrypt_format::{Container, Error, Input, OldSlots, Rekeyed, Rekeyer, Repairer, SlotKind};
+use sivcrypt_format::{Container, Error, Input, OldSlots, Rekeyed, Rekeyer, Repairer};
 use sivcrypt_fs::{FileWriter, Location, LockedFile, Reading};
 
 use crate::args::groups::{InputArgs, LockArgs, OutputArgs};
 use crate::args::rekey::RekeyArgs;
 use crate::credentials::files::CredentialFiles;
 use crate::credentials::keys::Keys;
-use crate::credentials::locks::{self, Locks};
+use crate::credentials::locks::Locks;
 use crate::failure::{Failure, Status};
 use crate::output::{self, Content, Outputs};
 use crate::plan::inputs::Plan;
@@ -69,13 +69,15 @@ pub fn run(mut args: RekeyArgs, settings: &Settings) -> Result<Status, Failure> 
         plan.fail(&origin, failure.about(&origin));
         return Ok(run::nothing(&plan, args.json));
     }
-    let old_slots = if args.add { OldSlots::Keep } else { OldSlots::Replace };
-    let instead = "--new-passphrase-file or --new-passphrase-env";
-    let rekeyer = match (lock_args.is_empty(), args.remove) {
-        (true, _) => Rekeyer::removing(None)?,
-        (_, true) => locks.build(instead, |builder| Rekeyer::removing(Some(builder)))?,
-        _ => locks.build(instead, |builder| Rekeyer::new(builder, old_slots))?,
+    let old_slots = match args {
+        RekeyArgs { remove: true, .. } => OldSlots::Remove,
+        RekeyArgs { add: true, .. } => OldSlots::Keep,
+        RekeyArgs { keep_payload: true, .. } => OldSlots::ReplaceKeepingPayload,
+        _ => OldSlots::Replace,
     };
+    let instead = "--new-passphrase-file or --new-passphrase-env";
+    let build = || locks.build(instead, sivcrypt_format::EncryptorBuilder::build);
+    let rekeyer = Rekeyer::new((!lock_args.is_empty()).then(build).transpose()?, old_slots);
     let rerun_hint = match (lock_args.secrets.is_empty() && !args.add, lock_args.has_recipients()) {
         (true, true) => {
             Some("if an earlier run has changed it, give the new identity too, with -i")
@@ -106,7 +108,7 @@ fn try_opening(target: &Location, keys: &Keys, locks: &Locks) -> Result<(), Fail
 }
 
 fn outcome(name: &str, rekeyed: &Rekeyed) -> Outcome {
-    let (added, dropped) = (rekeyed.slots_added(), rekeyed.slots_dropped());
+    let (added, dropped) = rekeyed.slots_changed();
     let skipped = added + dropped == 0;
     let slots = Some(SlotChange { slots_added: added, slots_dropped: dropped });
     let noted = Outcome::noting(|| match skipped {
@@ -130,8 +132,6 @@ impl Change {
             }
             _ => failure,
         })?;
-        let has = |kind| rekeyed.header().slots().any(|slot| slot == kind);
-        locks::warn_of_mixed_recipients(has(SlotKind::X25519), has(SlotKind::XWing));
         Ok(rekeyed)
     }
 
@@ -159,11 +159,11 @@ impl Change {
         if outcome.effect.skipped {
             return Ok(outcome);
         }
-        if has_blocks && Repairer::new(Input::positioned(locked.file())).check()?.trailing_file {
-            return Err(repair_report::second_file());
+        if has_blocks && Repairer::new(Input::positioned(locked.file())).check()?.holds_more() {
+            return Err(Error::HoldsMore.into());
         }
-        let replacement = locked.start_replacement()?.keep_times().sync(self.sync);
-        match payload_start {
+        let replacement = locked.start_replacement()?.nudge_times().sync(self.sync);
+        match payload_start.filter(|_| rekeyed.keeps_payload()) {
             Some(start) => {
                 let header = rekeyed.header().clone();
                 drop(rekeyed);

@@ -172,14 +172,14 @@ impl Work<'_> {
         }
         // The copies may be pipes, so they wait for the second pass.
         let report = self.settle(self.repairer(open(job)?, &[])?.check(), job, "", progress)?;
-        if report.is_whole() && report.trailing_file {
+        if report.is_whole() && report.holds_more() {
             ui::warn(format_args!(
-                "{}: it is whole, and another sivcrypt file follows it",
+                "{}: it is whole, and another sivcrypt file, or other data, follows it",
                 job.origin
             ));
         }
         match repair_report::damage(&report) {
-            None if !report.trailing_bytes || report.trailing_file => Ok(()),
+            None if !report.trailing_bytes || report.holds_more() => Ok(()),
             Some(damage) if !report.is_repairable() && self.copies.is_empty() => {
                 Err(damage.about(&job.origin))
             }
@@ -200,8 +200,8 @@ impl Work<'_> {
         let repairer = self.repairer(Input::positioned(locked.file()), self.copies)?;
         let result = repairer.write(FileWriter::new(replacement.file()));
         let report = self.settle(result, job, &job.origin, progress)?;
-        if report.trailing_file {
-            return Err(repair_report::second_file().about(&job.origin));
+        if report.holds_more() {
+            return Err(Failure::from(Error::HoldsMore).about(&job.origin));
         }
         output::replace(locked, replacement, &escape(target.path()), "bytes").map_err(failed)?;
         warn_of_damage(&report, job);

@@ -13,16 +13,13 @@ pub fn run(args: UnpackArgs, settings: &Settings) -> Result<Status, Failure> {
     let plan = archives::plan(args.archives.clone())?;
     let mut files = CredentialFiles::new(plan.reads_stdin());
     let keys = Keys::read(args.keys, &mut files, settings)?;
-    let unpacker = Unpacker::new()
-        .replace(args.force)
-        .salvage(args.salvage)
-        .numeric_owner(args.numeric_owner)
-        .sync(!args.no_sync);
+    let unpacker =
+        Unpacker::new().replace(args.force).numeric_owner(args.numeric_owner).sync(!args.no_sync);
     let defaults = [environment::key_file(), environment::seed_file()].into_iter().flatten();
     let spared = files.paths.into_iter().chain(args.archives).chain(defaults);
     let unpacker = args.only.iter().fold(spared.fold(unpacker, Unpacker::spare), Unpacker::only);
 
-    let (unlocked, repairs) = archives::unlock(&plan.jobs, &keys, args.salvage)?;
+    let unlocked = archives::unlock(&plan.jobs, &keys, args.salvage)?;
     ui::start_progress(plan.total_size().filter(|_| args.only.is_empty() && !args.salvage));
     let mut status = Status::Done;
     let result = unpacker.unpack(unlocked, &args.directory, |notice| {
@@ -30,9 +27,6 @@ pub fn run(args: UnpackArgs, settings: &Settings) -> Result<Status, Failure> {
     });
     ui::progress::finish();
     let unpacked = result.map_err(|error| archives::explain(error, &plan.jobs))?;
-    if status != Status::Damaged {
-        repairs.warn(&plan.jobs);
-    }
     let (entries, bytes) = (unpacked.entries, HumanBytes(unpacked.bytes));
     ui::tell(format_args!("{entries} entries ({bytes}) -> {}", escape(&args.directory)));
     Ok(status)

@@ -64,9 +64,7 @@ pub fn locks(source: &Source) -> Result<Vec<Lock>, Failure> {
         let label = source.label.at(&line);
         match lock(&line) {
             Ok(lock) => locks.push(lock),
-            Err(fault @ (CredentialError::NotEd25519 | CredentialError::NotForSigning)) => {
-                skipped.push((label, fault))
-            }
+            Err(fault) if fault.is_for_others() => skipped.push((label, fault)),
             Err(fault) => return Err(Failure::from(fault).about(label)),
         }
     }

@@ -50,14 +50,6 @@ fn recipients(args: &LockArgs, files: &mut CredentialFiles) -> Result<Vec<Lock>,
     Ok(locks)
 }
 
-pub fn warn_of_mixed_recipients(x25519: bool, x_wing: bool) {
-    if x25519 && x_wing {
-        ui::warn(
-            "an X25519 recipient beside a post-quantum (X-Wing) one forfeits quantum resistance",
-        );
-    }
-}
-
 /// Locks that have been read and checked. The prompt and the seed wait until all else is in order.
 pub struct Locks {
     builder: EncryptorBuilder,
@@ -66,8 +58,6 @@ pub struct Locks {
     has_plugin: bool,
     /// The locks that also open files.
     pub secrets: Secrets,
-    pub has_x25519: bool,
-    pub has_x_wing: bool,
 }
 
 impl Locks {
@@ -96,6 +86,7 @@ impl Locks {
         }
         let mut builder = EncryptorBuilder::default()
             .kdf_cost(cost)
+            .allow_mixed_recipients(writer.allow_mixed_recipients)
             .trust_rng(writer.trust_rng || environment::trusts_generator()?)
             .counter(sivcrypt_fs::advance_counter)
             .backend(settings.backend)
@@ -103,14 +94,10 @@ impl Locks {
         let secrets = files.secrets(&args.secrets, &[])?;
         builder = secrets.keys().fold(builder, EncryptorBuilder::key);
         builder = secrets.passphrase().into_iter().fold(builder, EncryptorBuilder::passphrase);
-        let (mut has_x25519, mut has_x_wing, mut has_plugin) = (false, false, false);
+        let mut has_plugin = false;
         for lock in recipients(args, files)? {
             builder = match lock {
-                Lock::Recipient(recipient) => {
-                    has_x_wing |= recipient.is_post_quantum();
-                    has_x25519 |= !recipient.is_post_quantum();
-                    builder.recipient(recipient)
-                }
+                Lock::Recipient(recipient) => builder.recipient(recipient),
                 Lock::Plugin(plugin) => {
                     has_plugin = true;
                     builder.plugin(plugin)
@@ -129,8 +116,6 @@ impl Locks {
             seed_file: writer.seed_file.clone(),
             has_plugin,
             secrets,
-            has_x25519,
-            has_x_wing,
         })
     }
 

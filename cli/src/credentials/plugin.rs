@@ -32,9 +32,10 @@ pub fn withhold(variable: &OsStr) {
 
 pub fn parse(line: &CredentialLine) -> Result<Plugin, CredentialError> {
     let has_hung = Arc::new(AtomicBool::new(false));
-    Plugin::parse(line.expose(), move |name, argument| {
+    sivcrypt_format::PluginRunner::new(move |name, argument| {
         Ok(Box::new(Session::start(name, argument, has_hung.clone())?))
     })
+    .parse(line.expose())
 }
 
 fn timeout() -> io::Result<Duration> {

@@ -46,7 +46,7 @@ pub fn ask(question: &str, is_retry: bool, no_terminal: &Failure) -> Result<Pass
 /// Has the decryptor ask when a file first needs it, and again if the answer is wrong.
 pub fn let_ask(decryptor: Decryptor, question: String, no_terminal: Failure) -> Decryptor {
     let mut has_asked = false;
-    decryptor.ask_passphrase_up_to(TRIES, move || {
+    decryptor.prompt(TRIES, move || {
         ask(&question, std::mem::replace(&mut has_asked, true), &no_terminal)
             .map_err(io::Error::other)
     })

@@ -93,7 +93,7 @@ impl Unlocker {
     pub fn open_ssh<T>(
         &self,
         label: &Label,
-        parse: impl Fn(Option<&Passphrase>) -> Result<T, CredentialError>,
+        parse: impl Fn(Option<&[u8]>) -> Result<T, CredentialError>,
     ) -> Result<Result<T, CredentialError>, Failure> {
         use CredentialError::{NeedsPassphrase, WrongPassphrase};
         let (mut given, mut asked, mut key) = (self.passphrases(), 0, parse(None));
@@ -111,7 +111,7 @@ impl Unlocker {
                         .map_err(|failure| failure.about(label))?
                 }
             };
-            key = parse(Some(&passphrase));
+            key = parse(Some(passphrase.expose()));
         }
         Ok(key)
     }

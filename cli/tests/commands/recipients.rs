@@ -50,13 +50,14 @@ fn recipients_alone_need_a_seed_or_trust() {
 }
 
 #[test]
-fn mixing_x25519_with_x_wing_gets_a_warning() {
+fn mixing_x25519_with_x_wing_takes_a_flag() {
     let home = Home::with_data(10);
     home.identity("a", "");
     home.identity("b", "--pq");
-    home.run("encrypt --trust-rng -R a.pub -R b.pub data").warns("quantum");
+    let encrypt = || home.run("encrypt --trust-rng -R a.pub -R b.pub data");
+    encrypt().refuses(2, "quantum").hints("--allow-mixed-recipients");
+    encrypt().arg("--allow-mixed-recipients").succeeds();
     home.run("decrypt -i b -c data.siv").prints(pattern(10));
-    home.run("encrypt --trust-rng -R a.pub -R b.pub data -f --quiet").succeeds();
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! `rekey`.
 
+use std::time::Duration;
+
 use crate::harness::*;
 
 const LEN: usize = 2 * SEGMENT + 5;
@@ -11,12 +13,12 @@ fn with_new_key() -> Home {
 }
 
 #[test]
-fn each_kind_of_lock_replaces_the_last_and_the_payload_stays() {
+fn each_kind_of_lock_replaces_the_last() {
     let home = with_new_key();
     let recipient = home.identity("a", "");
     home.identity("b", "--pq");
     home.write("pass", "from a file");
-    let payload = home.read("data.siv").split_off(HEADER);
+    let tail = || home.read("data.siv").split_off(LEN);
     let run = |line: String| home.run(&line).env("KEY", home.secret("key")).env("PASS", "other");
     let mut old = "-k key";
     for (lock, opener) in [
@@ -27,10 +29,12 @@ fn each_kind_of_lock_replaces_the_last_and_the_payload_stays() {
         ("--new-recipients-file b.pub", "-i b"),
         ("--new-key-env KEY", "-k key"),
     ] {
-        run(format!("rekey data.siv {old} {lock} {FAST}")).prints("");
+        let (before, time) = (tail(), home.modified("data.siv"));
+        run(format!("rekey data.siv {old} {lock} {FAST} --trust-rng")).prints("");
+        assert_eq!(home.modified("data.siv"), time + Duration::from_secs(2));
         run(format!("decrypt -c data.siv {opener}")).prints(pattern(LEN));
         run(format!("verify data.siv {old}")).refuses(3, "wrong key");
-        assert!(home.read("data.siv").ends_with(&payload));
+        assert_ne!(tail().last_chunk::<16>(), before.last_chunk());
         old = opener;
     }
     home.assert_files(&["a", "a.pub", "b", "b.pub", "data.siv", "key", "new", "pass"]);
@@ -43,7 +47,8 @@ fn add_keeps_the_old_locks() {
     home.identity("b", "--pq");
     let add = |lock| home.run(&format!("rekey data.siv -k key --add {lock} {FAST}")).env("P", "x");
     add("--new-key-file new --new-passphrase-env P --new-recipients-file a.pub").succeeds();
-    add("--new-recipients-file b.pub").warns("quantum");
+    add("--new-recipients-file b.pub").refuses(2, "quantum");
+    add("--new-recipients-file b.pub --allow-mixed-recipients").succeeds();
     add("--new-passphrase-env P").env("P", "y").refuses(2, "one passphrase").hints("--add");
     for opener in ["-k key", "-k new", "--passphrase-env P", "-i a", "-i b"] {
         home.run(&format!("decrypt -c data.siv {opener}")).env("P", "x").prints(pattern(LEN));
@@ -113,13 +118,13 @@ fn the_mode_and_symbolic_links_stay_and_hard_links_get_a_warning() {
 }
 
 #[test]
-fn the_file_keeps_its_time() {
+fn the_file_keeps_its_time_but_for_what_sync_tools_must_see() {
     let (home, then) =
         (with_new_key(), std::time::UNIX_EPOCH + std::time::Duration::from_secs(1 << 30));
     home.set_modified("data.siv", then);
     home.run("rekey data.siv -k key --new-key-file new").succeeds();
     home.run("decrypt -k new data.siv").succeeds();
-    assert_eq!(home.modified("data"), then);
+    assert_eq!(home.modified("data"), then + Duration::from_secs(2));
 }
 
 #[test]

@@ -33,7 +33,7 @@ fn a_second_run_changes_nothing() {
         ("--new-key-file new --new-key-file new --seed-file seed", [1, 1]),
         ("--new-key-file key --new-key-file new", [1, 0]),
         ("--new-passphrase-file pass --new-recipients-file a.pub", [2, 1]),
-        ("--new-recipients-file a.pub --new-recipients-file b.pub -i b", [2, 1]),
+        ("--new-recipients-file a.pub --new-recipients-file b.pub -i b --trust-rng", [2, 1]),
         ("--add --new-key-file new --new-passphrase-file pass", [2, 0]),
         ("--add --new-recipients-file a.pub --new-recipients-file a.pub", [1, 0]),
         ("--remove --new-key-file new", [1, 1]),

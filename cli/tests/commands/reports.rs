@@ -69,7 +69,8 @@ fn inspect_shows_the_header_and_says_that_it_is_not_verified() {
     let home = Home::with_data(70_000);
     home.identity("a", "");
     home.identity("b", "--pq");
-    let locks = format!("-k key --passphrase-env PASS {FAST} -R a.pub -R b.pub");
+    let locks =
+        format!("-k key --passphrase-env PASS {FAST} -R a.pub -R b.pub --allow-mixed-recipients");
     let line = format!("encrypt -q data -a --context c --cipher {} {locks}", CIPHERS[1]);
     home.run(&line).env("PASS", "secret").succeeds();
     let expected = json!({

@@ -160,14 +160,18 @@ fn an_error_in_the_wait_for_old_pages_counts() {
 #[test]
 fn rekey_copies_in_the_kernel_where_it_can() {
     let fixture = Fixture::new(SMALL);
-    let run = trace(Job::Rekey.prepare(&fixture), |_| Action::Allow);
+    let rekey = || {
+        let mut command = Job::Rekey.prepare(&fixture);
+        command.arg("--keep-payload");
+        command
+    };
+    let run = trace(rekey(), |_| Action::Allow);
     run.assert_success();
     assert!(run.bytes_moved(Kind::Copy, STAGED) > SMALL as u64);
     assert!(run.bytes_moved(Kind::Write, STAGED) < 1000);
 
     for error in [ENOSYS, EXDEV, EOPNOTSUPP] {
-        let run =
-            trace_failing(Job::Rekey.prepare(&fixture), error, |call| call.kind == Kind::Copy);
+        let run = trace_failing(rekey(), error, |call| call.kind == Kind::Copy);
         run.assert_success();
         Job::Rekey.check(&fixture, &run, "no kernel copy");
     }

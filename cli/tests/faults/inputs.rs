@@ -139,8 +139,9 @@ fn rekey_leaves_a_file_that_changes_meanwhile() {
     let fixture = Fixture::new(SMALL);
     for change in RESIZES {
         for moment in [Kind::Write, Kind::Copy, Kind::Sync] {
-            let mut changed = None;
-            let run = trace(Job::Rekey.prepare(&fixture), |call| {
+            let (mut changed, mut rekey) = (None, Job::Rekey.prepare(&fixture));
+            rekey.args((moment == Kind::Copy).then_some("--keep-payload"));
+            let run = trace(rekey, |call| {
                 if call.is(moment, STAGED) && changed.is_none() {
                     change(&File::options().write(true).open(fixture.path(OUT)).unwrap());
                     changed = Some(fixture.read(OUT));

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use sivcrypt_format::ErrorKind;
+use sivcrypt_format::{ErrorKind, RepairReport};
 
 use crate::limits::Limit;
 
@@ -144,6 +144,15 @@ pub enum Fault {
     Stranger,
 }
 
+/// A [`Reader`](sivcrypt_format::Reader) wraps its errors so.
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        Self::Container(
+            error.downcast().unwrap_or_else(|it| sivcrypt_format::Error::Read(it.into())),
+        )
+    }
+}
+
 fn describe(sequence: u64) -> String {
     if sequence == 0 { "the full archive".into() } else { format!("increment {sequence}") }
 }
@@ -194,6 +203,8 @@ pub enum Notice {
     Damage(usize, Fault),
     /// Salvage has no index of that archive, so it cannot name the entries after the damage.
     IndexLost(usize),
+    /// Repair data has mended all damage in what was read of that archive.
+    Mended(usize, RepairReport),
 }
 
 /// What happened to an entry.

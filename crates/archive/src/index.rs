@@ -79,28 +79,6 @@ impl Builder {
     }
 }
 
-/// Collects an index, up to the limit.
-#[derive(Default)]
-pub(crate) struct Collector {
-    pub bytes: Vec<u8>,
-    pub is_past_limit: bool,
-}
-
-impl Write for Collector {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.is_past_limit |= self.bytes.len() + bytes.len() > limits::INDEX_BYTES;
-        if self.is_past_limit {
-            return Err(io::ErrorKind::FileTooLarge.into());
-        }
-        self.bytes.try_reserve(bytes.len())?;
-        self.bytes.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
 /// An index that keeps every rule.
 pub(crate) struct Index {
     pub bytes: Vec<u8>,

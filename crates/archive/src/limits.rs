@@ -7,7 +7,7 @@ pub(crate) const NAME_BYTES: usize = 32 * 1024;
 pub(crate) const DEPTH: usize = 512;
 /// Deletions count too.
 pub(crate) const ENTRIES: usize = 1 << 24;
-pub(crate) const INDEX_BYTES: usize = 1 << 31;
+pub(crate) const INDEX_BYTES: usize = sivcrypt_format::MAX_INDEX;
 /// One entry's pax records, which hold its extended attributes.
 pub(crate) const RECORD_BYTES: usize = 1 << 20;
 /// A file's later holes are stored as zeros.

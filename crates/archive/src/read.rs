@@ -1,86 +1,64 @@
 //! Getting at indexes and tars through the container, and holding the two against each other.
 
-use std::io::Write;
+use std::io;
 
-use sivcrypt_format::{ErrorKind, Findings, Indexed, Unlocked};
+use sivcrypt_format::{ErrorKind, Findings, Reader, Unlocked};
 
 use crate::catalog::Catalog;
-use crate::entry::{Entry, Kind, Member};
+use crate::entry::{Entry, Kind, Link, Member};
 use crate::error::{Error, Fault, Notice};
-use crate::index::{self, Collector, Index};
+use crate::index::{self, Index};
 use crate::limits::{self, Limit};
 use crate::name::Order;
-use crate::tar::read::{Scanner, Visitor};
+use crate::tar::read::TarReader;
 
-/// Hashes the records that an index must have for the members that it is shown.
-pub(crate) struct Audit {
-    number: usize,
-    order: Order,
-    count: usize,
-    hasher: blake3::Hasher,
-    record: Vec<u8>,
+/// For `map_err`, on what the container of the archive `number` says.
+pub(crate) fn of(number: usize) -> impl Fn(sivcrypt_format::Error) -> Error {
+    move |error| Fault::from(error).of(number)
+}
+
+/// What an index must say of a tar that has been read to its end.
+struct Audit {
+    link: Link,
+    records: blake3::Hash,
 }
 
 impl Audit {
-    pub fn new(number: usize) -> Self {
-        let (order, hasher) = Default::default();
-        Self { number, order, count: 0, hasher, record: Vec::new() }
-    }
-
-    pub fn add(&mut self, entry: &Entry) -> Result<(), Error> {
-        let admitted = self.order.admit(&entry.name, entry.kind == Kind::Folder);
-        admitted.map_err(|fault| fault.of(self.number))?;
-        self.count += 1;
-        if self.count > limits::ENTRIES {
-            return Err(Fault::from(Limit::Entries).of(self.number));
+    fn of_tar(
+        archive: &mut Reader,
+        mut take: impl FnMut(Link, Member, &mut TarReader) -> Result<(), Error>,
+    ) -> Result<Self, Error> {
+        archive.keep_index();
+        let (mut tar, mut order, mut hasher) =
+            (TarReader::new(archive, 0, 0), Order::default(), blake3::Hasher::new());
+        let (link, mut count, mut record) = (tar.opening()?, 0, Vec::new());
+        while let Some(member) = tar.next()? {
+            let entry = &member.entry;
+            order.admit(&entry.name, entry.kind == Kind::Folder).map_err(|fault| fault.of(0))?;
+            count += 1;
+            if count > limits::ENTRIES {
+                return Err(Fault::from(Limit::Entries).of(0));
+            }
+            record.clear();
+            entry.write_record(&mut record);
+            hasher.update(&record);
+            take(link, member, &mut tar)?;
         }
-        self.record.clear();
-        entry.write_record(&mut self.record);
-        self.hasher.update(&self.record);
-        Ok(())
+        Ok(Self { link, records: hasher.finalize() })
     }
 
-    /// Parses the index that came after a tar, and checks it against that tar.
-    pub fn conclude(
-        &self,
-        scanner: &Scanner<impl Visitor>,
-        bytes: Vec<u8>,
-    ) -> Result<Index, Error> {
-        let index = Index::parse(bytes).map_err(|fault| fault.of(self.number))?;
-        let agrees = scanner.is_closed()
-            && scanner.link == Some(index.link)
-            && self.hasher.finalize() == index.records_hash();
-        if agrees { Ok(index) } else { Err(Fault::Disagreement.of(self.number)) }
+    fn check(&self, index: Vec<u8>) -> Result<Index, Error> {
+        let index = Index::parse(index).map_err(|fault| fault.of(0))?;
+        let agrees = self.link == index.link && self.records == index.records_hash();
+        if agrees { Ok(index) } else { Err(Fault::Disagreement.of(0)) }
     }
 }
 
-impl Visitor for Audit {
-    fn begin(&mut self, member: Member) -> Result<(), Error> {
-        self.add(&member.entry)
-    }
-}
-
-/// A failure to write was the scanner's or the collector's, and they know why.
-pub(crate) fn explain<T>(
-    result: Result<T, sivcrypt_format::Error>,
-    number: usize,
-    scanner_failure: &mut Option<Error>,
-    index: Option<&Collector>,
-) -> Result<T, Error> {
-    result.map_err(|error| match scanner_failure.take() {
-        Some(failure) => failure,
-        None if index.is_some_and(|it| it.is_past_limit) => Fault::from(Limit::Index).of(number),
-        None => Fault::from(error).of(number),
-    })
-}
-
-/// The fault, if the error is damage that salvage can go around. An unreadable sector is some.
+/// The fault, if the error is damage that salvage can go around.
 pub(crate) fn as_damage(error: Error, salvages: bool) -> Result<Fault, Error> {
     match error {
         Error::Archive { fault: Fault::Container(cause), .. }
-            if salvages
-                && (cause.kind() == ErrorKind::Damaged
-                    || matches!(cause, sivcrypt_format::Error::Read(_))) =>
+            if salvages && cause.kind() == ErrorKind::Damaged =>
         {
             Ok(cause.into())
         }
@@ -88,65 +66,56 @@ pub(crate) fn as_damage(error: Error, salvages: bool) -> Result<Fault, Error> {
     }
 }
 
-/// Reads a whole archive in order, and gives its index once all is checked.
-pub(crate) fn read_through<V: Visitor + AsRef<Audit>>(
-    archive: &mut Indexed,
-    scanner: &mut Scanner<V>,
-) -> Result<Index, Error> {
-    let (mut index, number) = (Collector::default(), scanner.visitor.as_ref().number);
-    let result = archive.decrypt(&mut *scanner, &mut index);
-    explain(result, number, &mut scanner.failure, Some(&index))?;
-    scanner.visitor.as_ref().conclude(scanner, index.bytes)
-}
-
-impl AsRef<Audit> for Audit {
-    fn as_ref(&self) -> &Self {
-        self
-    }
+/// Reads a single archive in order, and gives its index once all is checked.
+pub(crate) fn read_through(
+    archive: &mut Reader,
+    take: impl FnMut(Link, Member, &mut TarReader) -> Result<(), Error>,
+) -> Result<Catalog, Error> {
+    let index = Audit::of_tar(archive, take)?.check(archive.index().map_err(of(0))?)?;
+    Catalog::new(vec![(0, index)])
 }
 
 /// The archives that were given.
-pub(crate) enum Sources<'a> {
-    /// A single one that can only be read through.
-    Stream(Box<Indexed<'a>>),
-    Seekable(Vec<Indexed<'a>>, Catalog),
+pub(crate) struct Sources<'a> {
+    pub archives: Vec<Reader<'a>>,
+    /// There is none for a single archive that can only be read through.
+    pub catalog: Option<Catalog>,
+}
+
+/// For when all that was needed has been read.
+pub(crate) fn mended(archives: &[Reader]) -> impl Iterator<Item = Notice> {
+    archives.iter().enumerate().filter_map(|(number, archive)| {
+        let report = archive.findings().repair().filter(|it| it.was_mended()).cloned()?;
+        Some(Notice::Mended(number, report))
+    })
 }
 
 impl<'a> Sources<'a> {
-    /// A chain, or salvage, needs the indexes first, so a stream is then copied to a temporary
-    /// file. The copy is still encrypted.
+    /// A chain needs the indexes first, so a stream is then copied to a temporary file. The copy
+    /// is still encrypted.
     pub fn open(
         archives: impl IntoIterator<Item = Unlocked<'a>>,
-        salvages: bool,
         notify: &mut dyn FnMut(Notice),
     ) -> Result<Self, Error> {
         let mut opened = Vec::new();
         for (number, unlocked) in archives.into_iter().enumerate() {
-            let archive = unlocked.indexed().map_err(|_| Fault::NotAnArchive.of(number))?;
-            opened.push(if salvages { archive.salvaging() } else { archive });
+            if !unlocked.has_frames() {
+                return Err(Fault::NotAnArchive.of(number));
+            }
+            // Neither a listing nor a tree is shown before its end.
+            opened.push(unlocked.withheld(true).reader().map_err(of(number))?);
         }
         let is_single = opened.len() == 1;
-        if let Some(only) = opened.pop_if(|it| is_single && !salvages && !it.is_seekable()) {
-            return Ok(Self::Stream(only.into()));
+        if is_single && !opened[0].is_seekable() {
+            return Ok(Self { archives: opened, catalog: None });
         }
 
         let mut indexes = Vec::new();
         for (number, archive) in opened.iter_mut().enumerate() {
-            if !archive.is_seekable() {
-                let failed = |error| Error::io("keep a copy", std::env::temp_dir(), error);
-                match archive.spool(tempfile::tempfile().map_err(failed)?) {
-                    Err(sivcrypt_format::Error::Write(error)) => {
-                        return Err(failed(std::io::Error::new(error.kind(), error)));
-                    }
-                    result => explain(result, number, &mut None, None)?,
-                }
-            }
-            let mut index = Collector::default();
-            let result = archive.read_index(&mut index);
-            let index = match explain(result, number, &mut None, Some(&index)) {
-                Ok(()) => Index::parse(index.bytes).map_err(|fault| fault.of(number))?,
+            let index = match archive.spool().and_then(|()| archive.index()) {
+                Ok(bytes) => Index::parse(bytes).map_err(|fault| fault.of(number))?,
                 Err(error) => {
-                    let fault = as_damage(error, salvages)?;
+                    let fault = as_damage(of(number)(error), archive.salvages())?;
                     let rebuilt = rebuild_index(archive, number)?;
                     if rebuilt.is_none() && is_single {
                         return Err(fault.of(number));
@@ -159,52 +128,50 @@ impl<'a> Sources<'a> {
             };
             indexes.push((number, index));
         }
-        Ok(Self::Seekable(opened, Catalog::new(indexes)?))
+        Ok(Self { archives: opened, catalog: Some(Catalog::new(indexes)?) })
     }
 }
 
 /// The index of the members before the first damage. Past it, a tar inside a file could pass for
 /// the archive's own.
-fn rebuild_index(archive: &mut Indexed, number: usize) -> Result<Option<Index>, Error> {
-    struct Rebuild(usize, index::Builder);
-
-    impl Visitor for Rebuild {
-        fn begin(&mut self, member: Member) -> Result<(), Error> {
-            self.1.add(&member.entry).map_err(|limit| Fault::from(limit).of(self.0))
+fn rebuild_index(archive: &mut Reader, number: usize) -> Result<Option<Index>, Error> {
+    archive.select(0..u64::MAX).map_err(of(number))?;
+    let (mut tar, mut link, mut records) =
+        (TarReader::new(archive, number, 0), None, index::Builder::new());
+    let mut read = || {
+        link = Some(tar.opening()?);
+        while let Some(member) = tar.next()? {
+            records.add(&member.entry).map_err(|limit| Fault::from(limit).of(number))?;
         }
-    }
-
-    let mut scanner = Scanner::new(number, 0, Rebuild(number, index::Builder::new()));
-    let result = archive.read_range(0..u64::MAX, &mut scanner);
-    if let Err(error) = explain(result, number, &mut scanner.failure, None) {
-        as_damage(error, true)?;
-    }
-    let Some(link) = scanner.link else { return Ok(None) };
-    let mut index =
-        Index::parse(scanner.visitor.1.finish(&link, &[]).0).map_err(|it| it.of(number))?;
+        Ok(())
+    };
+    read().or_else(|error| as_damage(error, true).map(drop))?;
+    let Some(link) = link else { return Ok(None) };
+    let mut index = Index::parse(records.finish(&link, &[]).0).map_err(|it| it.of(number))?;
     index.id = None;
     Ok(Some(index))
 }
 
 /// The tree that a full archive and its increments describe.
-pub struct Listing(Catalog);
+pub struct Listing {
+    catalog: Catalog,
+    /// The [mended](Notice::Mended) archives.
+    pub notices: Vec<Notice>,
+}
 
 impl Listing {
-    /// Takes the archives in any order. It reads only their indexes, so it checks no signature's
-    /// trailer. A single archive that cannot seek is read through.
+    /// Takes the archives in any order. It reads only their indexes, unless a signer is required,
+    /// or a single archive cannot seek.
     pub fn read<'a>(archives: impl IntoIterator<Item = Unlocked<'a>>) -> Result<Self, Error> {
-        match Sources::open(archives, false, &mut drop)? {
-            Sources::Seekable(_, catalog) => Ok(Self(catalog)),
-            Sources::Stream(mut archive) => {
-                let index = read_through(&mut archive, &mut Scanner::new(0, 0, Audit::new(0)))?;
-                Catalog::new(vec![(0, index)]).map(Self)
-            }
-        }
+        let Sources { mut archives, catalog } = Sources::open(archives, &mut drop)?;
+        let catalog =
+            catalog.map_or_else(|| read_through(&mut archives[0], |_, _, _| Ok(())), Ok)?;
+        Ok(Self { catalog, notices: mended(&archives).collect() })
     }
 
     /// Each entry as of the newest archive. What a folder holds comes right after it.
     pub fn entries(&self) -> impl Iterator<Item = Entry> {
-        self.0.tree().map(|(item, _)| self.0.entry(item))
+        self.catalog.tree().map(|(item, _)| self.catalog.entry(item))
     }
 }
 
@@ -217,33 +184,18 @@ impl std::fmt::Debug for Listing {
 /// [`Unlocked::verify`] for any container. If it is an intact archive, this also checks that its
 /// tar keeps the rules, and that its index says the same.
 pub fn verify(unlocked: Unlocked) -> Result<Findings, Error> {
-    /// Only an index at the end makes the plaintext an archive, so a fault waits until then.
-    struct Patient(Scanner<Audit>);
-
-    impl Write for Patient {
-        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-            self.0.write(bytes).or(Ok(bytes.len()))
+    let has_frames = unlocked.has_frames();
+    let mut reader = unlocked.checking().reader().map_err(of(0))?;
+    // Only an index at the end makes the plaintext an archive, so a fault waits until then.
+    let audit = has_frames.then(|| Audit::of_tar(&mut reader, |_, _, _| Ok(())));
+    let findings = reader.copy_to(io::sink()).map_err(of(0))?;
+    let Some(audit) = audit.filter(|_| findings.is_intact()) else { return Ok(findings) };
+    match (reader.index().map_err(of(0))?, audit) {
+        (index, _) if index.is_empty() => {}
+        (_, Err(Error::Archive { fault: Fault::NotAnArchive, .. })) => {
+            return Err(Fault::Disagreement.of(0));
         }
-
-        fn flush(&mut self) -> std::io::Result<()> {
-            Ok(())
-        }
-    }
-
-    let (mut tar, mut index) = (Patient(Scanner::new(0, 0, Audit::new(0))), Collector::default());
-    let result = match unlocked.has_frames() {
-        true => unlocked.indexed().and_then(|indexed| indexed.verify(&mut tar, &mut index)),
-        false => unlocked.verify(),
-    };
-    let findings = explain(result, 0, &mut None, Some(&index))?;
-    if findings.is_intact() && !index.bytes.is_empty() {
-        match tar.0.failure.take() {
-            Some(Error::Archive { fault: Fault::NotAnArchive, .. }) => {
-                return Err(Fault::Disagreement.of(0));
-            }
-            Some(failure) => return Err(failure),
-            None => drop(tar.0.visitor.conclude(&tar.0, index.bytes)?),
-        }
+        (index, audit) => drop(audit?.check(index)?),
     }
     Ok(findings)
 }

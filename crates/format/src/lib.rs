@@ -25,7 +25,9 @@
 //! | compress, or hide the length | [`EncryptorBuilder::compress`], [`EncryptorBuilder::pad`] |
 //! | keep a log that survives power cuts | [`Encryptor::log_writer`], [`Decryptor::log_reader`] |
 //! | look at a header without a key | [`Container`] |
-//! | read a range, salvage, or change keys | [`Decryptor::unlock`], then [`Unlocked`] |
+//! | read a range, or verify | [`Decryptor::unlock`], then [`Unlocked`] |
+//! | save what damage has left | [`Input::salvage`], then [`Unlocked::copy_to`] |
+//! | change keys | [`Rekeyer`] |
 //! | check or mend a file without a key | [`EncryptorBuilder::parity`], then [`Repairer`] |
 //!
 //! Plaintext is released one verified segment at a time. Only a successful return, or the end of
@@ -41,8 +43,8 @@
 //! 4. `wire`: the bytes of parameters, slots and headers, and every offset
 //! 5. `credential`: the two traits, and a file for each kind
 //! 6. `keys`: derivation, the header's MAC, and the order of unwrapping
-//! 7. `stream`: one segment, the serial reader and writer, logs, and what may be released
-//! 8. `parallel`: batches, workers and ordering
+//! 7. `stream`: one segment, the serial writer, logs, and what may be released
+//! 8. `parallel`: batches, workers and ordering, and the reader of segments
 //! 9. `frames`: compression and padding, and the map from plaintext offsets to frames
 //! 10. `api`: detection, and the public types
 
@@ -63,15 +65,12 @@ pub use api::builder::EncryptorBuilder;
 pub use api::container::Container;
 pub use api::decryptor::Decryptor;
 pub use api::encryptor::Encryptor;
-pub use api::indexed::Indexed;
-pub use api::log_reader::LogReader;
 pub use api::log_writer::{LogEnd, LogWriter};
 pub use api::protected::is_protected_credential;
-pub use api::reader::Reader;
-pub use api::rekey::OldSlots;
-pub use api::rekeyer::{Rekeyed, Rekeyer};
+pub use api::reader::{Offset, Reader};
+pub use api::rekey::{OldSlots, Rekeyed, Rekeyer};
 pub use api::repairer::Repairer;
-pub use api::unlocked::{Offset, Unlocked};
+pub use api::unlocked::Unlocked;
 pub use api::writer::Writer;
 pub use base::credential_error::{CredentialError, CredentialKind};
 pub use base::entropy::{NewSecret, entropy_is_ready};
@@ -79,19 +78,18 @@ pub use base::error::LogFault;
 pub use base::error::{ArmorFault, Error, ErrorKind, Foreign, FrameFault};
 pub use base::gap::Gap;
 pub use base::kdf_cost::KdfCost;
-pub use base::limits::{MAX_CONTEXT, MAX_CREDENTIAL_FILE, MAX_LEVEL, MAX_PARITY};
+pub use base::limits::{MAX_CONTEXT, MAX_CREDENTIAL_FILE, MAX_INDEX, MAX_LEVEL, MAX_PARITY};
 pub use base::repair_report::RepairReport;
 pub use credential::identity::{Identity, Recipient};
 pub use credential::key::Key;
 pub use credential::lines::CredentialLine;
 pub use credential::passphrase::Passphrase;
-pub use credential::plugin::Plugin;
+pub use credential::plugin::{Plugin, PluginRunner};
 pub use credential::plugin_protocol::PluginSession;
 pub use credential::seed::Seed;
 pub use credential::signer::{Signer, SigningKey};
-pub use encoding::repair::monitor::RepairMonitor;
 pub use io::input::Input;
-pub use io::read_at::ReadAt;
+pub use io::read_at::{ReadAt, is_bad_sector};
 pub use sivcrypt_core::Backend;
 pub use stream::findings::Findings;
 pub use wire::header::Header;
@@ -111,7 +109,7 @@ macro_rules! opaque_debug {
     )*};
 }
 
-opaque_debug!(NewSecret, Plugin, CredentialLine, Rekeyer, Rekeyed<'a>);
+opaque_debug!(NewSecret, Plugin, PluginRunner, CredentialLine, Rekeyer, Rekeyed<'a>);
 opaque_debug!(Key, Seed, Identity, Passphrase, Encryptor, EncryptorBuilder, Decryptor);
-opaque_debug!(Input<'a>, Container<'a>, Unlocked<'a>, Indexed<'a>, Reader<R>, Writer<W>);
-opaque_debug!(Repairer<'a>, SigningKey, LogReader<R>, LogWriter<W>);
+opaque_debug!(Input<'a>, Container<'a>, Unlocked<'a>, Reader<'a>, Writer<W>);
+opaque_debug!(Repairer<'a>, SigningKey, LogWriter<W>);

@@ -3,13 +3,12 @@ use std::io::{self, IoSliceMut, Seek, SeekFrom};
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use sivcrypt_format::{Input, ReadAt};
+use sivcrypt_format::{Input, ReadAt, is_bad_sector};
 
 use crate::error::{Error, cannot};
 use crate::info::{FileInfo, FileKind};
 use crate::location::Location;
 use crate::pipe::PipeReader;
-use crate::sys::file::is_bad_medium;
 
 /// How an input is going to be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,8 +18,6 @@ pub enum Reading {
     Plaintext,
     /// Only a new size counts as a change.
     Container,
-    /// As for a container, and sectors that cannot be read count as zeros.
-    Salvage,
 }
 
 /// An open input of any kind.
@@ -81,7 +78,7 @@ impl InputFile {
             _ if self.info.has_blocks => true,
             // A real file that has just shrunk says so when asked again.
             len => {
-                byte_at(len - 1).map_or_else(|error| is_bad_medium(&error), |count| count == 1)
+                byte_at(len - 1).map_or_else(|error| is_bad_sector(&error), |count| count == 1)
                     || self.file.size().ok() != Some(len)
             }
         }
@@ -108,39 +105,16 @@ struct Positioned {
     progress: fn(usize),
 }
 
-impl Positioned {
-    /// Reads up to the end of one sector, and gives zeros if the disk cannot.
-    fn read_sector(&self, buffers: &mut [IoSliceMut<'_>], offset: u64) -> io::Result<usize> {
-        const SECTOR: u64 = 4096;
-        let Some(buffer) = buffers.iter_mut().find(|buffer| !buffer.is_empty()) else {
-            return Ok(0);
-        };
-        let len =
-            (SECTOR - offset % SECTOR).min((self.start + self.size()?).saturating_sub(offset));
-        let len = buffer.len().min(len as usize);
-        match self.input.file.read_at(&mut [IoSliceMut::new(&mut buffer[..len])], offset) {
-            Err(error) if is_bad_medium(&error) => {
-                buffer[..len].fill(0);
-                Ok(len)
-            }
-            result => result,
-        }
-    }
-}
-
 impl ReadAt for Positioned {
     fn size(&self) -> io::Result<u64> {
         Ok(self.device_size.map_or_else(|| self.input.file.size(), Ok)?.saturating_sub(self.start))
     }
 
     fn read_at(&self, buffers: &mut [IoSliceMut<'_>], offset: u64) -> io::Result<usize> {
-        match self.input.file.read_at(buffers, self.start + offset) {
-            Err(error) if self.reading == Reading::Salvage && is_bad_medium(&error) => {
-                self.read_sector(buffers, self.start + offset)
-            }
-            result => result,
-        }
-        .inspect(|&count| (self.progress)(count))
+        self.input
+            .file
+            .read_at(buffers, self.start + offset)
+            .inspect(|&count| (self.progress)(count))
     }
 
     fn was_modified(&self) -> io::Result<bool> {

@@ -44,7 +44,8 @@ pub struct LockedFile {
 pub struct Replacement {
     staged: StagedFile,
     sync: bool,
-    keeps_times: bool,
+    /// How much later than the old file's its modification time is, if it keeps the times.
+    time_shift: Option<Duration>,
 }
 
 fn lock(file: &File) -> io::Result<()> {
@@ -141,16 +142,16 @@ impl LockedFile {
     pub fn start_replacement(&self) -> Result<Replacement, Error> {
         let staged = StagedFile::create(self.folder.clone(), &self.name, Access::Private)
             .map_err(cannot("create its replacement"))?;
-        Ok(Replacement { staged, sync: true, keeps_times: false })
+        Ok(Replacement { staged, sync: true, time_shift: None })
     }
 
     /// Puts the replacement in this file's place, in one step, with its owner, mode, ACL and
     /// extended attributes. Returns what of these could not be kept.
     pub fn replace_with(self, replacement: Replacement) -> Result<Vec<NotKept>, Error> {
-        let Replacement { mut staged, sync, keeps_times } = replacement;
+        let Replacement { mut staged, sync, time_shift } = replacement;
         let mut not_kept =
             sys::attributes::copy(&self.file, &staged.file).map_err(cannot("replace"))?;
-        if keeps_times && let Err(source) = self.copy_times(&staged.file) {
+        if let Some(Err(source)) = time_shift.map(|shift| self.copy_times(&staged.file, shift)) {
             not_kept.push(NotKept { what: "the modification time", source });
         }
         if sync {
@@ -174,9 +175,10 @@ impl LockedFile {
         Ok(not_kept)
     }
 
-    fn copy_times(&self, to: &File) -> io::Result<()> {
+    fn copy_times(&self, to: &File, shift: Duration) -> io::Result<()> {
         let old = self.file.metadata()?;
-        to.set_times(FileTimes::new().set_accessed(old.accessed()?).set_modified(old.modified()?))
+        let modified = old.modified()?.checked_add(shift).ok_or(ErrorKind::InvalidInput)?;
+        to.set_times(FileTimes::new().set_accessed(old.accessed()?).set_modified(modified))
     }
 
     fn check_untouched(&self) -> Result<(), Error> {
@@ -205,6 +207,13 @@ impl Replacement {
     /// Gives it the old file's times too.
     #[must_use]
     pub fn keep_times(self) -> Self {
-        Self { keeps_times: true, ..self }
+        Self { time_shift: Some(Duration::ZERO), ..self }
+    }
+
+    /// The same, but two seconds later, which every file system shows. rsync and rclone go by size
+    /// and time, and would keep the old copy.
+    #[must_use]
+    pub fn nudge_times(self) -> Self {
+        Self { time_shift: Some(Duration::from_secs(2)), ..self }
     }
 }

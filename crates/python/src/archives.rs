@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use sivcrypt_archive::{Entry, Error, Kind, Listing, Notice, Problem, Unpacker};
-use sivcrypt_format::{ErrorKind, RepairMonitor, Unlocked};
+use sivcrypt_format::{ErrorKind, Unlocked};
 use sivcrypt_fs::Reading;
 
 use crate::failure::{About, Failure, status};
@@ -13,8 +13,8 @@ use crate::keys::Keys;
 use crate::report::warn_if_mended;
 use crate::source::Source;
 
-/// The name and the repairs of each archive.
-struct Chain(Vec<(String, Option<RepairMonitor>)>);
+/// The name of each archive.
+struct Chain(Vec<(String,)>);
 
 impl Chain {
     fn unlock(
@@ -22,13 +22,12 @@ impl Chain {
         keys: &Keys,
         salvages: bool,
     ) -> PyResult<(Self, Vec<Unlocked<'static>>)> {
-        let reading = if salvages { Reading::Salvage } else { Reading::Container };
         let (mut chain, mut all) = (Vec::new(), Vec::new());
         for source in sources {
             let name = source.name.clone();
-            let (unlocked, monitor) = keys.unlock(source.open(reading)?.0, &name, salvages)?;
+            let unlocked = keys.unlock(source.open(Reading::Container)?.0, &name, salvages)?;
             all.push(unlocked);
-            chain.push((name, monitor));
+            chain.push((name,));
         }
         Ok((Self(chain), all))
     }
@@ -53,8 +52,13 @@ impl Chain {
         }
     }
 
-    fn warn_if_mended(self) -> PyResult<()> {
-        self.0.into_iter().try_for_each(|(name, monitor)| warn_if_mended(monitor, &name))
+    fn note(&self, notice: Notice, problems: &mut Vec<(u8, String)>) {
+        match notice {
+            Notice::Mended(number, report) => {
+                drop(warn_if_mended(Some(&report), &self.0[number].0))
+            }
+            notice => problems.push(self.describe(notice)),
+        }
     }
 }
 
@@ -94,8 +98,8 @@ impl From<Entry> for Listed {
 pub fn list_archive(py: Python<'_>, sources: Vec<Source>, keys: &Keys) -> PyResult<Vec<Listed>> {
     py.detach(|| {
         let (chain, unlocked) = Chain::unlock(sources, keys, false)?;
-        let listing = chain.explain(Listing::read(unlocked))?;
-        chain.warn_if_mended()?;
+        let mut listing = chain.explain(Listing::read(unlocked))?;
+        listing.notices.drain(..).for_each(|notice| chain.note(notice, &mut Vec::new()));
         Ok(listing.entries().map(Listed::from).collect())
     })
 }
@@ -124,7 +128,6 @@ pub fn unpack(
     py.detach(|| {
         let unpacker = Unpacker::new()
             .replace(options.force)
-            .salvage(options.salvage)
             .numeric_owner(options.numeric_owner)
             .sync(!options.no_sync);
         let spared = sources.iter().filter_map(Source::path).chain(options.credential_files);
@@ -133,11 +136,8 @@ pub fn unpack(
 
         let (chain, unlocked) = Chain::unlock(sources, keys, options.salvage)?;
         let mut problems = Vec::new();
-        let note = |notice| problems.push(chain.describe(notice));
+        let note = |notice| chain.note(notice, &mut problems);
         let unpacked = chain.explain(unpacker.unpack(unlocked, &options.directory, note))?;
-        if problems.is_empty() {
-            chain.warn_if_mended()?;
-        }
         Ok((unpacked.entries, unpacked.bytes, problems))
     })
 }

@@ -5,8 +5,8 @@ use std::io::{Read, Seek, SeekFrom, Write};
 use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use sivcrypt_format::{self as format, Container, Input, SEGMENT_SIZE};
-use sivcrypt_fs::Access;
+use sivcrypt_format::{self as format, SEGMENT_SIZE};
+use sivcrypt_fs::{Access, Reading};
 
 use crate::failure::About;
 use crate::handle::Handle;
@@ -14,13 +14,13 @@ use crate::keys::Keys;
 use crate::locks::Locks;
 use crate::raw::fill_detached;
 use crate::sink::{Sink, Target};
-use crate::source::{Cursor, Source};
+use crate::source::Source;
 
 #[pyclass(frozen, module = "sivcrypt._native")]
 pub struct Reader {
     #[pyo3(get)]
     seekable: bool,
-    inner: Handle<format::Reader<Cursor>>,
+    inner: Handle<format::Reader<'static>>,
 }
 
 #[pymethods]
@@ -28,15 +28,9 @@ impl Reader {
     #[new]
     fn new(py: Python<'_>, source: Source, keys: &Keys) -> PyResult<Self> {
         py.detach(|| {
-            let (name, cursor) = (source.name.clone(), source.cursor()?);
-            let seekable = match &cursor {
-                Cursor::Stream(_) => false,
-                Cursor::Positioned(file, _) => {
-                    let container = Container::open(Input::positioned(&**file)).about(&name)?;
-                    !container.is_armored() && !container.header().is_log()
-                }
-            };
-            Ok(Self { seekable, inner: Handle::new(keys.0.reader(cursor).about(&name)?, name) })
+            let (name, (input, _)) = (source.name.clone(), source.open(Reading::Container)?);
+            let reader = keys.0.reader(input).about(&name)?;
+            Ok(Self { seekable: reader.is_seekable(), inner: Handle::new(reader, name) })
         })
     }
 

@@ -1,7 +1,7 @@
 //! The credentials that open files.
 
 use pyo3::prelude::*;
-use sivcrypt_format::{Container, Decryptor, Input, RepairMonitor, Signer, Unlocked};
+use sivcrypt_format::{Container, Decryptor, Input, Signer, Unlocked};
 
 use crate::failure::About;
 use crate::secrets::{Given, SecretOptions, Secrets};
@@ -30,10 +30,7 @@ impl Keys {
         input: Input<'static>,
         name: &str,
         salvages: bool,
-    ) -> PyResult<(Unlocked<'static>, Option<RepairMonitor>)> {
-        let open = if salvages { Container::open_damaged } else { Container::open };
-        let container = open(input).about(name)?;
-        let monitor = container.repair_monitor();
-        Ok((self.0.unlock(container).about(name)?, monitor))
+    ) -> PyResult<Unlocked<'static>> {
+        self.0.unlock(Container::open(input.salvage(salvages)).about(name)?).about(name)
     }
 }

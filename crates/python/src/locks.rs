@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use pyo3::prelude::*;
 use sivcrypt_format::{
-    CredentialError, CredentialLine, Encryptor, EncryptorBuilder, ErrorKind, KdfCost, Plugin,
-    Recipient, Seed, SigningKey, Suite,
+    CredentialLine, Encryptor, EncryptorBuilder, ErrorKind, KdfCost, Plugin, Recipient, Seed,
+    SigningKey, Suite,
 };
 use sivcrypt_fs::{SeedState, take_seed};
 
@@ -46,7 +46,9 @@ impl Locks {
                 secrets.passphrase.iter().cloned().fold(builder, EncryptorBuilder::passphrase);
             builder = add_recipients(builder, &options.recipients, &secrets.options.start_plugin)?;
             if let Some(file) = &options.sign {
-                let parse = |bytes: &[u8]| SigningKey::parse(bytes, secrets.passphrase.as_ref());
+                let parse = |bytes: &[u8]| {
+                    SigningKey::parse(bytes, secrets.passphrase.as_ref().map(|it| it.expose()))
+                };
                 builder = builder.sign(secrets.unprotect(file.load()?)?.parse(parse)?);
             }
             if let Some(path) = &options.seed_file {
@@ -105,10 +107,6 @@ fn add_recipients(
         recipients.extend(found.0);
         plugins.extend(found.1);
     }
-    let post_quantum = recipients.iter().filter(|it| it.is_post_quantum()).count();
-    if (1..recipients.len()).contains(&post_quantum) {
-        warn("an X25519 recipient beside a post-quantum (X-Wing) one forfeits quantum resistance")?;
-    }
     let builder = recipients.into_iter().fold(builder, EncryptorBuilder::recipient);
     Ok(plugins.into_iter().fold(builder, EncryptorBuilder::plugin))
 }
@@ -118,13 +116,12 @@ fn read_recipients(
     file: &Loaded,
     start_plugin: &Py<PyAny>,
 ) -> PyResult<(Vec<Recipient>, Vec<Plugin>)> {
-    use CredentialError::{NotEd25519, NotForSigning};
     let (mut recipients, mut plugins, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
     for line in file.parse(CredentialLine::split)? {
         let place = file.place_of(&line);
         match Recipient::parse_all(line.expose()) {
             Ok(found) => recipients.extend(found),
-            Err(fault @ (NotEd25519 | NotForSigning)) => skipped.push((place, fault)),
+            Err(fault) if fault.is_for_others() => skipped.push((place, fault)),
             Err(fault) => {
                 plugins.push(plugin::parse(&line, start_plugin).map_err(|_| fault).about(place)?);
             }

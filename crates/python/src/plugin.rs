@@ -19,13 +19,14 @@ struct Session {
 
 pub fn parse(line: &CredentialLine, start: &Py<PyAny>) -> Result<Plugin, CredentialError> {
     let start = Python::attach(|py| start.clone_ref(py));
-    Plugin::parse(line.expose(), move |name, argument| {
+    sivcrypt_format::PluginRunner::new(move |name, argument| {
         calling(|py| {
             let object = start.call1(py, (name, argument))?;
             let output = Stream { read: object.getattr(py, "read")? };
             Ok(Box::new(Session { object, output, raised: None }) as Box<dyn PluginSession>)
         })
     })
+    .parse(line.expose())
 }
 
 impl Session {

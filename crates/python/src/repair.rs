@@ -80,8 +80,9 @@ pub fn repair_in_place(
         let repairer = repairer(Input::positioned(locked.file()), copies, parity)?;
         let result = repairer.write(FileWriter::new(replacement.file()));
         if let Ok(report) = &result {
-            if report.trailing_file {
-                let loss = "another sivcrypt file follows this one, and would be lost";
+            if report.holds_more() {
+                let loss =
+                    "it also holds another sivcrypt file, or other data, which would be lost";
                 return Err(Failure::new(ErrorKind::Io, loss)).about(&name);
             }
             let has_other_links = locked.has_other_links();

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use pyo3::prelude::*;
-use sivcrypt_format::{Findings, Gap, RepairMonitor, RepairReport};
+use sivcrypt_format::{Findings, Gap, RepairReport};
 
 use crate::failure::{status, warn};
 
@@ -82,8 +82,8 @@ impl From<&RepairReport> for Blocks {
     }
 }
 
-pub fn warn_if_mended(monitor: Option<RepairMonitor>, name: &str) -> PyResult<()> {
-    match monitor.map(|monitor| monitor.report()) {
+pub fn warn_if_mended(report: Option<&RepairReport>, name: &str) -> PyResult<()> {
+    match report {
         Some(report) if report.lost_blocks > 0 || report.displaced => {
             warn(format_args!("{name}: the file is damaged, and was mended on the way; repair it"))
         }

@@ -109,7 +109,10 @@ impl Secrets {
         match Identity::parse_all(text) {
             Ok(identities) => self.identities.extend(identities),
             Err(_) if text.starts_with(b"-----BEGIN OPENSSH") => {
-                self.identities.push(Identity::parse_openssh(text, self.passphrase.as_ref())?);
+                self.identities.push(Identity::parse_openssh(
+                    text,
+                    self.passphrase.as_ref().map(Passphrase::expose),
+                )?);
             }
             Err(CredentialError::Unsupported) => {
                 match plugin::parse(line, &self.options.start_plugin)? {

@@ -1,7 +1,7 @@
 //! Encrypting, decrypting and verifying on all cores. `None` means that the output was skipped.
 
 use pyo3::prelude::*;
-use sivcrypt_format::{Container, Error, Offset};
+use sivcrypt_format::{Container, Offset};
 use sivcrypt_fs::{Access, Reading};
 
 use crate::failure::{About, in_transfer};
@@ -38,36 +38,23 @@ pub fn decrypt(
 ) -> PyResult<Option<Found>> {
     py.detach(|| {
         let (from, to, path) = (source.name.clone(), target.name.clone(), source.path());
-        let (input, modified) =
-            source.open(if salvage { Reading::Salvage } else { Reading::Container })?;
+        let (input, modified) = source.open(Reading::Container)?;
         let modified = modified.filter(|_| range.is_none());
-        let (mut unlocked, monitor) = keys.unlock(input, &from, salvage)?;
+        let mut unlocked = keys.unlock(input, &from, salvage)?;
         let Some(mut sink) = target.create(Access::Private, path, modified)? else {
             return Ok(None);
         };
-        if salvage && unlocked.has_frames() && !unlocked.is_seekable() {
-            let copy = "a temporary copy";
-            in_transfer(unlocked.spool(tempfile::tempfile().about(copy)?), &from, copy)?;
-        }
         if let Some((offset, length)) = range {
             let side = if offset < 0 { Offset::FromEnd } else { Offset::FromStart };
             unlocked = unlocked.range(side(offset.unsigned_abs()), length);
         }
-        let found = match salvage {
-            true => unlocked.salvage(&mut sink).map(Found::from),
-            false => match unlocked.decrypt(&mut sink) {
-                Err(Error::IncompleteLog { written, gaps, .. }) => {
-                    Ok(Found::decrypted(written, &gaps))
-                }
-                result => result.map(|bytes| Found::decrypted(bytes, &[])),
-            },
-        };
-        let found = in_transfer(found, &from, &to)?;
+        let findings = in_transfer(unlocked.copy_to(&mut sink), &from, &to)?;
+        let found = Found::from(findings.clone());
         if !found.is_intact() {
             sink.forget_modified();
         }
         let is_saved = sink.commit()?;
-        warn_if_mended(monitor.filter(|_| found.is_intact()), &from)?;
+        warn_if_mended(findings.repair().filter(|_| found.is_intact()), &from)?;
         Ok(is_saved.then_some(found))
     })
 }
@@ -77,7 +64,7 @@ pub fn verify(py: Python<'_>, source: Source, keys: &Keys, decrypts: bool) -> Py
     py.detach(|| {
         let (name, (input, _)) = (source.name.clone(), source.open(Reading::Container)?);
         let findings = match decrypts {
-            true => sivcrypt_archive::verify(keys.unlock(input, &name, false)?.0).about(name),
+            true => sivcrypt_archive::verify(keys.unlock(input, &name, false)?).about(name),
             false => Container::open(input).and_then(|it| keys.0.verify_signature(it)).about(name),
         };
         findings.map(Found::from)

@@ -18,7 +18,7 @@ fn short_and_interrupted_transfers_change_nothing() {
         assert!(file == seal(builder(), &plaintext));
         let mut restored = Vec::new();
         decryptor()
-            .reader(Unreliable::new(&file, 3, 90))
+            .reader(Input::stream(Unreliable::new(&file, 3, 90)))
             .unwrap()
             .read_to_end(&mut restored)
             .unwrap();

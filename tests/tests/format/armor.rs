@@ -49,10 +49,11 @@ fn armor_opens_as_people_pass_it_on() {
             let utf16 = |text: &str, order: fn(u16) -> [u8; 2]| {
                 text.encode_utf16().flat_map(order).collect::<Vec<u8>>()
             };
+            let unmarked = open(&decryptor(), &utf16(&text, u16::to_le_bytes));
+            assert!(matches!(unmarked, Err(Error::NotSivcrypt(_))));
             let forms = [
                 utf16(&marked, u16::to_le_bytes),
                 utf16(&marked, u16::to_be_bytes),
-                utf16(&text, u16::to_le_bytes),
                 marked.into(),
                 text.into(),
             ];
@@ -111,7 +112,7 @@ fn salvage_gets_past_a_bad_character_and_a_missing_end() {
     text.truncate(text.len() - 1000);
     text[100_000..100_010].fill(b'*');
     let mut output = Vec::new();
-    let findings = unlock(Input::stream(&text[..])).salvage(&mut output).unwrap();
+    let findings = unlock(Input::stream(&text[..]).salvage(true)).copy_to(&mut output).unwrap();
     assert_eq!(findings.lost(), [65536..2 * 65536, 3 * 65536..findings.bytes()]);
     assert!(output[2 * SEGMENT..3 * SEGMENT] == pattern(3 * SEGMENT)[2 * SEGMENT..]);
 }

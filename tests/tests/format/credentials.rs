@@ -101,11 +101,11 @@ fn a_passphrase_is_its_whole_first_line() {
         "caf\u{e9} x ".into(),
         "\u{feff}cafe\u{301} x \r\n\r\n".into(),
         utf16("\u{feff}café x \r\n"),
-        utf16("café x \n"),
     ];
     for form in forms {
         assert!(Passphrase::parse(&form).unwrap() == passphrase("café x "));
     }
+    assert!(Passphrase::parse(&utf16("cafe x \n")).unwrap_err().to_string().contains("UTF-16"));
     assert!(passphrase("café x ") != passphrase("café x"));
     assert!(Passphrase::parse(&[b'x'; 4096]).is_ok());
     let cases: [(&[u8], _); 6] = [

@@ -4,7 +4,7 @@ use sivcrypt_format::*;
 use sivcrypt_tests::pattern;
 
 use crate::model::{self, PARAMS, derive, fields, hmac};
-use crate::{SEGMENT, dead, key, key_bytes, passphrase, seal, unlock};
+use crate::{SEGMENT, dead, key, key_bytes, passphrase, seal};
 
 fn kek(number: u8) -> [u8; 32] {
     derive(&key_bytes(number), "key slot", b"")
@@ -79,10 +79,16 @@ fn a_slot_that_is_added_later() {
         model::payload(&file_key, b""),
     ]
     .concat();
-    let after = unlock(Input::positioned(&before[..]))
-        .rekeyed_header(&dead().key(key(2)).build().unwrap(), OldSlots::Keep);
-    let new = slot(&seed(3, &[2], b"", b"dead", &file_key), 2, 2, &file_key);
-    assert_eq!(after.unwrap().as_bytes(), model::header(PARAMS, &[unknown, old, new], &file_key));
+    let after = crate::rekey::rekey(before[..].into(), dead().key(key(2)), OldSlots::Keep).unwrap();
+    let kek = derive(&key_bytes(2), "key slot", b"");
+    let nonce = derive(&file_key, "added slot", &[PARAMS, &[1], &kek].concat());
+    let new = model::key_slot(&key_bytes(2), &nonce[..12], &file_key);
+    assert!(after.starts_with(&model::header(PARAMS, &[unknown, old, new], &file_key)));
+
+    let renewed =
+        crate::rekey::rekey(before[..].into(), dead().key(key(2)), OldSlots::Replace).unwrap();
+    let next = derive(&seed(3, &[2], b"", b"dead", &file_key), "file key", b"");
+    assert!(renewed.ends_with(&model::payload(&next, b"")));
 }
 
 #[test]

@@ -97,10 +97,11 @@ fn padding_hides_the_exact_length() {
 
 #[test]
 fn frames_go_with_armor_and_outlast_changing_keys() {
-    let (plaintext, mut rekeyed) = (text(FRAME + 1), Vec::new());
+    let plaintext = text(FRAME + 1);
     let file = seal(dead().key(key(1)).compress(1).armor(true), &plaintext);
-    let locks = dead().key(key(2)).build().unwrap();
-    unlock(Input::stream(&file[..])).rekey(&locks, OldSlots::Replace, &mut rekeyed).unwrap();
+    let rekeyed =
+        crate::rekey::rekey(Input::stream(&file[..]), dead().key(key(2)), OldSlots::Replace)
+            .unwrap();
     assert!(open(&Decryptor::new().key(key(2)), &rekeyed).unwrap() == plaintext);
 }
 

@@ -1,6 +1,6 @@
 //! Frames that are damaged, and frames that a writer with the key has forged.
 
-use std::io::{Cursor, Seek, SeekFrom};
+use std::io::{Cursor, Read, Seek, SeekFrom};
 
 use sivcrypt_format::*;
 use sivcrypt_tests::is_emulated;
@@ -16,7 +16,7 @@ fn container_of(stored: &[u8]) -> Vec<u8> {
 
 fn salvage(unlocked: Unlocked) -> (Vec<u8>, Findings) {
     let mut output = Vec::new();
-    let findings = unlocked.salvage(&mut output).unwrap();
+    let findings = unlocked.copy_to(&mut output).unwrap();
     assert_eq!(findings.bytes(), output.len() as u64);
     (output, findings)
 }
@@ -45,13 +45,17 @@ fn damage_costs_the_frame_that_it_touches() {
     );
 
     let unlocked = || unlock(Input::positioned(&file[..]));
+    let salvaging = || unlock(Input::positioned(&file[..]).salvage(true));
     let range = |start: usize| unlocked().range(Offset::FromStart(start as u64), Some(10));
     assert_eq!(range(2 * FRAME).decrypt(Vec::new()).unwrap(), 10);
     assert!(range(2 * FRAME - 1).decrypt(Vec::new()).is_err());
-    assert_eq!(salvage(range(2 * FRAME - 1)).1.lost().first(), Some(&(second.end - 1..second.end)));
+    assert_eq!(
+        salvage(salvaging().range(Offset::FromStart(second.end - 1), Some(10))).1.lost().first(),
+        Some(&(second.end - 1..second.end))
+    );
 
     plaintext[FRAME..2 * FRAME].fill(0);
-    let (output, salvaged) = salvage(unlocked());
+    let (output, salvaged) = salvage(salvaging());
     assert!(output == plaintext);
     for findings in [salvaged, unlocked().verify().unwrap()] {
         assert_eq!(findings.lost(), std::slice::from_ref(&second));
@@ -60,15 +64,20 @@ fn damage_costs_the_frame_that_it_touches() {
 }
 
 #[test]
-fn a_stream_is_salvaged_past_damage_only_once_it_is_spooled() {
+fn a_stream_is_salvaged_past_damage() {
     let (plaintext, file) = damaged();
-    let (output, findings) = salvage(unlock(Input::stream(&file[..])));
-    assert!(output == plaintext[..FRAME]);
-    assert!(matches!(findings.end_fault(), Some(Error::Frames(FrameFault::NoTable))));
+    let (output, findings) = salvage(unlock(Input::stream(&file[..]).salvage(true)));
+    assert!(output[2 * FRAME..] == plaintext[2 * FRAME..] && findings.end_fault().is_none());
+}
 
-    let mut unlocked = unlock(Input::stream(&file[..]));
-    unlocked.spool(tempfile::tempfile().unwrap()).unwrap();
-    assert!(salvage(unlocked).0[2 * FRAME..] == plaintext[2 * FRAME..]);
+#[test]
+fn a_salvaging_reader_gives_an_error_for_what_is_lost_and_goes_on() {
+    let ((plaintext, file), mut output) = (damaged(), Vec::new());
+    let mut reader = decryptor().reader(Input::stream(&file[..]).salvage(true)).unwrap();
+    let error = reader.read_to_end(&mut output).unwrap_err();
+    assert!(matches!(error.downcast(), Ok(Error::Lost(lost)) if lost == (1 << 20..2 << 20)));
+    reader.read_to_end(&mut output).unwrap();
+    assert!(output == [&plaintext[..FRAME], &plaintext[2 * FRAME..]].concat());
 }
 
 #[test]
@@ -80,7 +89,7 @@ fn a_cut_file_keeps_the_frames_before_the_cut() {
     // The search for a true end takes time with the square of what is left of the segment.
     for len in [if is_emulated() { segment_start + 3000 } else { middle }, segment_start] {
         for input in both_inputs(&file[..len]) {
-            let (output, findings) = salvage(unlock(input));
+            let (output, findings) = salvage(unlock(input.salvage(true)));
             assert!(output == plaintext[..2 * FRAME] && findings.end_fault().is_some());
         }
         let unlocked = || unlock(Input::positioned(&file[..len]));
@@ -97,7 +106,7 @@ fn bytes_after_the_end_and_a_damaged_header_cost_nothing() {
     let mut file = seal(dead().key(key(1)).compress(1), &plaintext);
     file.extend([0; 100_000]);
     file[HEADER - 1] ^= 1;
-    let container = Container::open_damaged(Input::positioned(&file[..])).unwrap();
+    let container = Container::open(Input::positioned(&file[..]).salvage(true)).unwrap();
     let (output, findings) = salvage(decryptor().unlock(container).unwrap());
     assert!(output == plaintext);
     assert!(matches!(findings.other_faults(), [Error::DamagedHeader, Error::TrailingBytes { .. }]));
@@ -111,7 +120,7 @@ fn damage_to_the_padding_is_reported_and_costs_no_plaintext() {
     file[at] ^= 1;
     assert!(matches!(open(&decryptor(), &file), Err(Error::Frames(FrameFault::DamagedTail))));
     assert!(!unlock(Input::positioned(&file[..])).verify().unwrap().is_intact());
-    let (output, findings) = salvage(unlock(Input::positioned(&file[..])));
+    let (output, findings) = salvage(unlock(Input::positioned(&file[..]).salvage(true)));
     assert!(output == plaintext && !findings.is_intact() && findings.lost().is_empty());
 }
 

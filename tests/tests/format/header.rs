@@ -80,7 +80,7 @@ fn the_mac_covers_what_the_checksum_cannot_protect() {
 
 #[test]
 fn costly_slots_are_refused_before_any_prompt() {
-    let never = || Decryptor::new().ask_passphrase(|| panic!("asked"));
+    let never = || Decryptor::new().prompt(1, || panic!("asked"));
     for (memory, passes) in
         [(u32::MAX, 1), (8, u32::MAX), (u32::MAX, u32::MAX), ((2 << 20) + 1, 1), (1 << 20, 17)]
     {
@@ -103,7 +103,7 @@ fn costly_slots_are_refused_before_any_prompt() {
 fn the_passphrase_is_asked_for_once_and_only_if_needed() {
     let asked = Arc::new(AtomicUsize::new(0));
     let counter = asked.clone();
-    let decryptor = decryptor().ask_passphrase(move || {
+    let decryptor = decryptor().prompt(1, move || {
         counter.fetch_add(1, Ordering::SeqCst);
         Ok(passphrase("x"))
     });

@@ -6,11 +6,15 @@ use sivcrypt_format::*;
 use sivcrypt_tests::{is_emulated, needs_vectors, pattern, vectors};
 
 use crate::unreliable::Unreliable;
-use crate::{HEADER, SUITES, both_inputs, dead, decryptor, key, passphrase, seal, unlock};
+use crate::{
+    HEADER, SUITES, both_inputs, dead, decryptor, key, key_bytes, model, passphrase, seal, unlock,
+};
 
 /// What a run has before its records, and what a record has beside its plaintext.
 const START: usize = HEADER + 24;
 const FRAMING: usize = 22;
+/// What a later run's header has beside.
+const LOG_SLOT: usize = 35;
 
 fn writer() -> Encryptor {
     dead().key(key(1)).build().unwrap()
@@ -24,12 +28,13 @@ fn append(log: &mut Vec<u8>, encryptor: &Encryptor, records: &[&[u8]]) -> Vec<us
         run.write_all(record).and_then(|()| run.flush()).unwrap();
     }
     run.finish().unwrap();
-    let header = Container::open(Input::stream(&written[..])).unwrap().header().as_bytes().len();
-    let start = log.len() + header + 24;
+    let header = Container::open(Input::stream(&written[..])).unwrap().header().clone();
+    let start = log.len() + header.as_bytes().len() + 24;
+    let framing = FRAMING + header.signer().map_or(0, |_| 64);
     log.extend(written);
     records
         .iter()
-        .scan(start, |end, record| Some(*end + FRAMING + record.len()).inspect(|next| *end = *next))
+        .scan(start, |end, record| Some(*end + framing + record.len()).inspect(|next| *end = *next))
         .collect()
 }
 
@@ -134,7 +139,7 @@ fn nothing_crosses_a_split() {
 
 #[test]
 fn a_run_that_is_cut_in_its_link_is_one_gap_however_the_log_arrives() {
-    for cut in HEADER..START {
+    for cut in HEADER + LOG_SLOT..START + LOG_SLOT {
         let mut log = log_of(&[&[b"one"]]);
         let second_run = log.len();
         append(&mut log, &writer(), &[b"two"]);
@@ -177,23 +182,22 @@ fn a_follower_gets_each_record_at_once_and_goes_on_past_a_tear() {
     let pieces = vec![&log[..first], &log[first..torn], &log[torn..next]];
     let (mut reader, mut buffer) = (decryptor().log_reader(Pauses(pieces, 0)).unwrap(), [0; 99]);
     let count = reader.read(&mut buffer).unwrap();
-    assert_eq!((&buffer[..count], reader.gaps().len()), (&text[..], 0));
+    assert_eq!((&buffer[..count], reader.findings().gaps().len()), (&text[..], 0));
     let count = loop {
         match reader.read(&mut buffer) {
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
             result => break result.unwrap(),
         }
     };
-    assert_eq!((&buffer[..count], reader.gaps().len()), (&b"next"[..], 2));
+    assert_eq!((&buffer[..count], reader.findings().gaps().len()), (&b"next"[..], 2));
 }
 
 #[test]
 fn runs_that_are_removed_swapped_or_foreign_are_damage() {
     let (log, other) = (log_of(&[&[b"a"], &[b"b"], &[b"c"]]), log_of(&[&[b"x"], &[b"y"], &[b"z"]]));
-    let ([a, b, c], y) = (
-        std::array::from_fn(|at| log.chunks(log.len() / 3).nth(at).unwrap()),
-        other.chunks(log.len() / 3).nth(1).unwrap(),
-    );
+    let first = (log.len() - 2 * LOG_SLOT) / 3;
+    let (a, (b, c)) = (&log[..first], log[first..].split_at(first + LOG_SLOT));
+    let y = &other[first..][..b.len()];
     assert_damaged(&[b, c].concat(), LogFault::MisplacedRun, b"", b"bc");
     assert_damaged(&[a, c].concat(), LogFault::MisplacedRun, b"a", b"ac");
     assert_damaged(&[a, c, b].concat(), LogFault::MisplacedRun, b"a", b"acb");
@@ -216,9 +220,47 @@ fn damage_before_a_good_record_is_no_power_cut() {
         damaged[at] ^= 1;
         assert_damaged(&damaged, LogFault::RecordsAfterDamage, b"one", salvaged.as_bytes());
     }
-    log[3] ^= 1;
-    let (output, result) = read(&decryptor(), &log);
-    assert!(output == b"five" && matches!(result, Err(Error::IncompleteLog { .. })));
+}
+
+#[test]
+fn a_bad_byte_in_a_header_or_link_loses_no_record() {
+    let camera = SigningKey::generate().unwrap();
+    for encryptor in [writer(), dead().key(key(1)).sign(camera).build().unwrap()] {
+        let (mut log, mut starts) = (Vec::new(), Vec::new());
+        for text in [b"a", b"b", b"c"] {
+            let start = log.len();
+            let len = append(&mut log, &encryptor, &[text])[0] - start;
+            let framing = if len > 250 { FRAMING + 64 } else { FRAMING };
+            // Only the key's own slot is beyond help.
+            starts.extend((start..start + 15).chain(start + 75..start + len - framing - 1));
+        }
+        for at in starts.into_iter().step_by(if is_emulated() { 29 } else { 1 }) {
+            let mut damaged = log.clone();
+            damaged[at] ^= 0x10;
+            let (output, findings) = salvage(&damaged);
+            assert_eq!((&output[..], findings.gaps()), (&b"abc"[..], &[][..]), "byte {at}");
+            assert!(
+                !findings.is_intact()
+                    && decryptor().decrypt(damaged[..].into(), io::sink()).is_err()
+            );
+        }
+    }
+    let mut only = log_of(&[&[b"one"]]);
+    only[100] ^= 1;
+    assert_eq!(salvage(&only).0, b"one");
+}
+
+#[test]
+fn a_run_cannot_be_grafted_onto_another_log() {
+    let mut after_a_tear = log_of(&[&[b"x"]])[..50].to_vec();
+    after_a_tear.resize(900, 0);
+    for mut other in [log_of(&[&[&pattern(700)]]), after_a_tear] {
+        let (mut log, offset) = (log_of(&[&[b"locked"]]), other.len());
+        append(&mut other, &writer(), &[b"open"]);
+        log.resize(offset - 16, 0);
+        log.extend(&other[offset - 16..]);
+        assert_damaged(&log, LogFault::OtherLog, b"locked", b"lockedopen");
+    }
 }
 
 #[test]
@@ -258,7 +300,7 @@ fn with_a_frozen_generator_and_clock_no_two_runs_or_records_look_alike() {
 }
 
 #[test]
-fn every_run_must_be_signed_and_an_unfinished_one_says_that_it_is_not() {
+fn every_run_and_every_record_must_be_signed() {
     let camera = SigningKey::generate().unwrap();
     let (signing, mut log) = (dead().key(key(1)).sign(camera.clone()).build().unwrap(), Vec::new());
     let end = append(&mut log, &signing, &[b"one"])[0];
@@ -268,9 +310,9 @@ fn every_run_must_be_signed_and_an_unfinished_one_says_that_it_is_not() {
     assert!(without_key(&log).unwrap().signature_verified());
 
     let cut = without_key(&log[..end]).unwrap();
-    assert!(!cut.signature_verified() && cut.gaps()[0].lacks_signature);
+    assert!(!cut.signature_verified() && !cut.gaps()[0].lacks_signature && cut.bytes() == 3);
     let mut forged = log.clone();
-    forged[end - 17] ^= 1;
+    forged[end - 64 - 17] ^= 1;
     assert!(matches!(without_key(&forged), Err(Error::BadSignature)));
     forged = log.clone();
     forged[log.len() - 40] ^= 1;
@@ -280,6 +322,37 @@ fn every_run_must_be_signed_and_an_unfinished_one_says_that_it_is_not() {
     append(&mut log, &writer(), &[b"planted"]);
     assert!(matches!(read(&trusting(), &log), (output, Err(Error::Unsigned)) if output == b"one"));
     assert!(matches!(without_key(&log), Err(Error::Unsigned)));
+}
+
+/// What someone who can open a run can add to it, at `end`.
+fn forged_record(log: &[u8], link_at: usize, end: usize, text: &[u8]) -> Vec<u8> {
+    let (params, before) = (&log[8..11], &log[end - 16..end]);
+    let kek = model::derive(&key_bytes(1), "key slot", b"");
+    let file_key = model::decrypt(&kek, &log[15..27], params, &log[27..75]);
+    let key = model::derive(&file_key, "log", &[params, &log[link_at..][..24]].concat());
+    let (len, nonce) = ((text.len() as u16).to_le_bytes(), (end - link_at - 24) as u128);
+    let step = |crc: u32, _| (crc >> 1) ^ ((crc & 1) * 0x82f6_3b78);
+    let checksum =
+        !before.iter().chain(&len).fold(!0, |crc, &byte| (0..8).fold(crc ^ u32::from(byte), step));
+    [&len[..], &checksum.to_le_bytes(), &model::encrypt(&key, &nonce.to_le_bytes(), before, text)]
+        .concat()
+}
+
+#[test]
+fn someone_who_can_open_a_signed_log_cannot_add_a_record() {
+    let camera = SigningKey::generate().unwrap();
+    let (signing, mut log) = (dead().key(key(1)).sign(camera.clone()).build().unwrap(), Vec::new());
+    let end = append(&mut log, &signing, &[b"one"])[0];
+    let record = forged_record(&log, HEADER + 131, end, b"forged");
+    let trusting = decryptor().signer(camera.signer());
+    for signature in [&[][..], &[0; 64], &log[end - 64..end]] {
+        let forged = [&log[..end], &record, signature].concat();
+        let (output, result) = read(&trusting, &forged);
+        assert!(output == b"one" && result.is_err());
+        assert_eq!(crate::salvage::salvage(&trusting, forged[..].into()).unwrap().0, b"one");
+    }
+    let believed = salvage(&[&log[..end], &record, &log[end - 64..end]].concat());
+    assert!(believed.0 == b"oneforged" && !believed.1.is_intact());
 }
 
 #[test]
@@ -312,7 +385,7 @@ fn only_a_log_or_its_torn_start_is_appended_to() {
         let refusal = builder.build().unwrap().log_writer(LogEnd::default(), io::sink()).err();
         assert!(matches!(refusal, Some(Error::NotForLogs)));
     }
-    let rekeyed = decryptor().rekey(Input::stream(&log[..]), &writer(), OldSlots::Keep, io::sink());
+    let rekeyed = crate::rekey::rekey(log[..].into(), keyed(), OldSlots::Keep);
     assert!(matches!(rekeyed, Err(Error::LogKeysAreFixed)));
 }
 

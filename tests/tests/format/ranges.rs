@@ -140,7 +140,7 @@ fn one_mib_from_ten_gib_reads_under_two() {
     );
     check(range(Input::positioned(&huge), Offset::FromEnd(back as u64), Some(length)).0);
     let (mut reader, mut output) =
-        (decryptor().reader(HugeCursor(&huge, 0)).unwrap(), vec![0; length]);
+        (decryptor().reader(Input::seekable(HugeCursor(&huge, 0))).unwrap(), vec![0; length]);
     assert_eq!(reader.seek(SeekFrom::End(-(back as i64))).unwrap(), (10 << 30) - back as u64);
     reader.read_exact(&mut output).unwrap();
     check(output);
@@ -168,9 +168,10 @@ fn salvage_keeps_every_segment_that_verifies() {
             both_inputs(&file[..stored]).into_iter().zip(both_inputs(&file[..stored]))
         {
             let mut output = Vec::new();
-            for findings in
-                [unlock(salvaged).salvage(&mut output).unwrap(), unlock(verified).verify().unwrap()]
-            {
+            for findings in [
+                unlock(salvaged.salvage(true)).copy_to(&mut output).unwrap(),
+                unlock(verified).verify().unwrap(),
+            ] {
                 assert!(
                     findings
                         .lost()

@@ -5,15 +5,16 @@ use crate::{
     HEADER, SEGMENT, SUITES, both_inputs, dead, decryptor, key, open, passphrase, seal, unlock,
 };
 
-fn rekey(input: Input, locks: EncryptorBuilder, old_slots: OldSlots) -> Result<Vec<u8>, Error> {
-    let mut file = Vec::new();
-    unlock(input).rekey(&locks.build()?, old_slots, &mut file).map(|()| file)
+pub fn rekey(input: Input, locks: EncryptorBuilder, old_slots: OldSlots) -> Result<Vec<u8>, Error> {
+    let (rekeyer, mut file) = (Rekeyer::new(Some(locks.build()?), old_slots), Vec::new());
+    rekeyer.prepare(&decryptor(), Container::open(input)?)?.write(&mut file).map(|()| file)
 }
 
 #[test]
-fn slots_change_and_the_payload_does_not() {
+fn slots_change_and_a_kept_payload_does_not() {
     let (plaintext, identity) = (pattern(SEGMENT + 9), Identity::generate().unwrap());
-    for (suite, old_slots) in SUITES.into_iter().zip([OldSlots::Replace, OldSlots::Keep]) {
+    let choices = [OldSlots::ReplaceKeepingPayload, OldSlots::Keep];
+    for (suite, old_slots) in SUITES.into_iter().zip(choices) {
         let file = seal(dead().suite(suite).key(key(1)), &plaintext);
         for input in both_inputs(&file) {
             // A recipient alone needs no seed here.
@@ -28,6 +29,60 @@ fn slots_change_and_the_payload_does_not() {
 }
 
 #[test]
+fn the_old_header_opens_nothing_once_its_slots_are_replaced() {
+    for (len, suite) in [0, SEGMENT, 20 * SEGMENT + 9].into_iter().zip(SUITES.into_iter().cycle()) {
+        let mut file = seal(dead().suite(suite).key(key(1)), &pattern(len));
+        for input in both_inputs(&file) {
+            let changed = rekey(input, dead().key(key(2)), OldSlots::Replace).unwrap();
+            assert!(open(&Decryptor::new().key(key(2)), &changed).unwrap() == pattern(len));
+            let spliced = [&file[..HEADER], &changed[HEADER..]].concat();
+            assert!(
+                unlock(spliced[..].into())
+                    .verify()
+                    .unwrap()
+                    .lost()
+                    .iter()
+                    .all(|it| *it == (0..len as u64))
+            );
+            assert!(open(&decryptor(), &spliced).is_err());
+        }
+        file[HEADER] ^= 1;
+        let damaged = rekey(file[..].into(), dead().key(key(2)), OldSlots::Replace);
+        assert_eq!(damaged.unwrap_err().kind(), ErrorKind::Damaged);
+    }
+}
+
+/// Whoever held the old key knows the old file key, the recipient and the noise.
+#[test]
+fn a_new_file_key_for_recipients_alone_needs_a_seed() {
+    let (file, identity) = (seal(dead().key(key(1)), b"text"), Identity::generate().unwrap());
+    let replace = |locks: EncryptorBuilder| {
+        rekey(file[..].into(), locks.recipient(identity.recipient()), OldSlots::Replace)
+    };
+    assert!(matches!(replace(dead()), Err(Error::UntrustedGenerator)));
+    let [first, second] =
+        [(); 2].map(|()| replace(dead().seed(&Seed::generate().unwrap())).unwrap());
+    assert_ne!(first[first.len() - 16..], second[second.len() - 16..]);
+}
+
+#[test]
+fn a_post_quantum_recipient_and_a_classic_one_share_a_file_only_if_allowed() {
+    let [classic, quantum] =
+        [Identity::generate(), Identity::generate_post_quantum()].map(|it| it.unwrap().recipient());
+    for (first, second) in [(&classic, &quantum), (&quantum, &classic)] {
+        let one = || dead().key(key(1)).recipient(first.clone());
+        assert!(matches!(one().recipient(second.clone()).build(), Err(Error::MixedRecipients)));
+        let file = seal(one(), b"");
+        let add = |allows| {
+            let locks = dead().recipient(second.clone()).allow_mixed_recipients(allows);
+            rekey(file[..].into(), locks, OldSlots::Keep)
+        };
+        assert!(matches!(add(false), Err(Error::MixedRecipients)));
+        assert!(rekey(add(true).unwrap()[..].into(), dead().key(key(2)), OldSlots::Keep).is_ok());
+    }
+}
+
+#[test]
 fn armor_stays_armor() {
     let file = seal(dead().key(key(1)).armor(true), b"text");
     let changed = rekey(Input::stream(&file[..]), dead().key(key(2)), OldSlots::Replace).unwrap();
@@ -38,12 +93,8 @@ fn armor_stays_armor() {
 #[test]
 fn armor_keeps_the_text_around_it() {
     let block = |locks: EncryptorBuilder| {
-        let mut block = Vec::new();
         let old = seal(dead().key(key(1)).armor(true), &pattern(500));
-        decryptor()
-            .rekey(Input::stream(&old[..]), &locks.build().unwrap(), OldSlots::Replace, &mut block)
-            .unwrap();
-        String::from_utf8(block).unwrap()
+        String::from_utf8(rekey(old[..].into(), locks, OldSlots::Replace).unwrap()).unwrap()
     };
     let dressings: [fn(&str) -> Vec<u8>; 4] = [
         |block| format!("notes\n{block}more\n").into(),
@@ -64,9 +115,9 @@ fn adding_keeps_to_the_limits() {
     let file = seal(dead().key(key(1)).passphrase(passphrase("old")), b"");
     let add = |locks| rekey(Input::stream(&file[..]), locks, OldSlots::Keep);
     assert!(matches!(add(dead().passphrase(passphrase("new"))), Err(Error::SecondPassphrase)));
-    assert!(add((0..253).map(key).fold(dead(), EncryptorBuilder::key)).is_ok());
+    assert!(add((2..255).map(key).fold(dead(), EncryptorBuilder::key)).is_ok());
     assert!(matches!(
-        add((0..254).map(key).fold(dead(), EncryptorBuilder::key)),
+        add((2..=255).map(key).fold(dead(), EncryptorBuilder::key)),
         Err(Error::TooManySlots)
     ));
 }

@@ -11,7 +11,7 @@ use crate::{
 
 pub fn salvage(decryptor: &Decryptor, input: Input) -> Result<(Vec<u8>, Findings), Error> {
     let mut output = Vec::new();
-    let findings = decryptor.unlock(Container::open_damaged(input)?)?.salvage(&mut output)?;
+    let findings = decryptor.unlock(Container::open(input.salvage(true))?)?.copy_to(&mut output)?;
     Ok((output, findings))
 }
 
@@ -67,8 +67,8 @@ fn padding_is_seen_behind_damage() {
 fn a_range_past_a_cut_tells_where_the_cut_is() {
     let file = seal(dead().key(key(1)), &pattern(20 * SEGMENT));
     for input in both_inputs(&file[..HEADER + 7 * SEALED + 116]) {
-        let unlocked = unlock(input).range(Offset::FromStart(900_000), None);
-        let findings = unlocked.salvage(std::io::sink()).unwrap();
+        let unlocked = unlock(input.salvage(true)).range(Offset::FromStart(900_000), None);
+        let findings = unlocked.copy_to(std::io::sink()).unwrap();
         assert_eq!((findings.bytes(), findings.reached()), (0, 7 * 65536 + 100));
     }
 }
@@ -124,13 +124,13 @@ fn a_run_of_zeros_over_other_slots_and_a_segment_is_survived() {
 fn a_damaged_header_serves_for_nothing_but_salvage() {
     let mut file = seal(dead().key(key(1)), b"text");
     file[HEADER - 1] ^= 1;
-    let container = || Container::open_damaged(Input::positioned(&file[..])).unwrap();
+    let container = || Container::open(Input::positioned(&file[..]).salvage(true)).unwrap();
     let unlocked = || decryptor().unlock(container()).unwrap();
     let locks = dead().key(key(2)).build().unwrap();
     let errors = [
         container().claimed_len().unwrap_err(),
         unlocked().decrypt(Vec::new()).unwrap_err(),
-        unlocked().rekey(&locks, OldSlots::Keep, Vec::new()).unwrap_err(),
+        Rekeyer::new(Some(locks), OldSlots::Keep).prepare(&decryptor(), container()).unwrap_err(),
         Decryptor::new().key(key(2)).unlock(container()).unwrap_err(),
     ];
     assert!(errors.iter().all(|error| matches!(error, Error::DamagedHeader)), "{errors:?}");

@@ -1,6 +1,7 @@
 //! What a signature lets through, and the forgeries that it must stop.
 
-use std::io::{Cursor, Read, Seek, SeekFrom, Write};
+use std::io::{Cursor, IoSliceMut, Read, Seek, SeekFrom, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use sivcrypt_format::CredentialError::*;
 use sivcrypt_format::*;
@@ -88,7 +89,11 @@ fn every_way_of_writing_and_reading_agrees() {
             assert_eq!(without_key(&camera, keyless).unwrap().bytes(), len as u64);
         }
         let mut restored = Vec::new();
-        trusting(&camera).reader(cut_up()).unwrap().read_to_end(&mut restored).unwrap();
+        trusting(&camera)
+            .reader(Input::stream(cut_up()))
+            .unwrap()
+            .read_to_end(&mut restored)
+            .unwrap();
         assert!(restored == plaintext && open(&decryptor(), &file).unwrap() == plaintext);
         assert_eq!(
             Container::open(Input::stream(&file[..])).unwrap().claimed_len().unwrap(),
@@ -134,9 +139,21 @@ fn someone_who_can_open_the_file_cannot_change_it() {
         [(changed, 2 * SEGMENT), (pattern(SEGMENT + 1), SEGMENT), (pattern(9), 0)]
     {
         let forged = forge(&plaintext);
-        for reader in [decryptor(), trusting(&camera)] {
-            assert_refused(&reader, &forged, released, &Error::BadSignature);
+        assert_refused(&decryptor(), &forged, released, &Error::BadSignature);
+        assert_refused(&trusting(&camera), &forged, 0, &Error::BadSignature);
+        for (input, is_withheld) in both_inputs(&forged)
+            .into_iter()
+            .zip([true, false])
+            .chain(both_inputs(&forged).into_iter().zip([false, true]))
+        {
+            let unlocked = trusting(&camera).unlock(Container::open(input).unwrap()).unwrap();
+            let range = unlocked.withheld(is_withheld).range(Offset::FromStart(1), Some(5));
+            assert!(matches!(range.reader(), Err(Error::BadSignature)));
         }
+        assert!(matches!(
+            salvage(&trusting(&camera), forged[..].into()),
+            Err(Error::SalvageUnproven)
+        ));
         for (input, keyless) in both_inputs(&forged).into_iter().zip(both_inputs(&forged)) {
             let findings = unlock(input).verify().unwrap();
             assert!(matches!(findings.other_faults(), [Error::BadSignature]));
@@ -148,6 +165,36 @@ fn someone_who_can_open_the_file_cannot_change_it() {
         let mut reader = decryptor().reader(Cursor::new(&forged)).unwrap();
         let whole = reader.seek(SeekFrom::End(0)).and_then(|_| reader.rewind());
         assert!(whole.and_then(|()| reader.read_to_end(&mut Vec::new())).is_err());
+    }
+}
+
+/// Has other bytes from some moment on.
+struct Swapped(Vec<u8>, Vec<u8>, AtomicBool);
+
+impl ReadAt for Swapped {
+    fn size(&self) -> std::io::Result<u64> {
+        self.0.size()
+    }
+
+    fn read_at(&self, buffers: &mut [IoSliceMut<'_>], offset: u64) -> std::io::Result<usize> {
+        if self.2.load(Ordering::Relaxed) { &self.1 } else { &self.0 }.read_at(buffers, offset)
+    }
+}
+
+#[test]
+fn a_second_read_is_held_to_the_bytes_that_were_checked() {
+    let (camera, len) = (SigningKey::generate().unwrap(), 2 * SEGMENT + 10);
+    let file = signed(&camera, len);
+    let forged = forge(&file_key(&file), &file[SLOT], &vec![7; len], &file[file.len() - 64..]);
+    for salvages in [false, true] {
+        let (input, mut output) = (Swapped(file.clone(), forged.clone(), false.into()), Vec::new());
+        let mut reader =
+            trusting(&camera).reader(Input::positioned(&input).salvage(salvages)).unwrap();
+        input.2.store(true, Ordering::Relaxed);
+        reader.seek(SeekFrom::Start(SEGMENT as u64)).unwrap();
+        assert!(
+            matches!(reader.copy_to(&mut output), Err(Error::InputChanged)) && output.is_empty()
+        );
     }
 }
 
@@ -207,11 +254,9 @@ fn every_damaged_or_missing_byte_is_refused_with_and_without_a_key() {
 fn changing_keys_keeps_the_signature() {
     let [camera, operator] = [(); 2].map(|()| SigningKey::generate().unwrap());
     for old_slots in [OldSlots::Replace, OldSlots::Keep] {
-        let (locks, mut changed) =
-            (dead().key(key(2)).sign(operator.clone()).build().unwrap(), Vec::new());
-        decryptor()
-            .rekey(Input::stream(&signed(&camera, 10)[..]), &locks, old_slots, &mut changed)
-            .unwrap();
+        let locks = dead().key(key(2)).sign(operator.clone());
+        let changed =
+            crate::rekey::rekey(signed(&camera, 10)[..].into(), locks, old_slots).unwrap();
         assert_eq!(
             open(&Decryptor::new().key(key(2)).signer(camera.signer()), &changed).unwrap(),
             pattern(10)
@@ -230,13 +275,17 @@ fn salvage_keeps_what_a_cut_or_padding_or_damaged_header_leaves() {
         (file[..SIGNED_HEADER + SEALED + 3].to_vec(), SEGMENT),
         ([&file[..], &[0; 500]].concat(), len),
         ([&file[..], b"\n"].concat(), len),
-        (bad_mac, len),
     ];
+    assert!(salvage(&trusting(&camera), bad_mac[..].into()).unwrap().0 == pattern(len));
     for (damaged, kept) in cases {
         for input in both_inputs(&damaged) {
-            let (output, findings) = salvage(&trusting(&camera), input).unwrap();
+            let (output, findings) = salvage(&decryptor(), input).unwrap();
             assert!(output == pattern(kept) && !findings.is_intact(), "{findings:?}");
         }
+        assert!(matches!(
+            salvage(&trusting(&camera), damaged[..].into()),
+            Err(Error::SalvageUnproven)
+        ));
     }
     let mut bad_slot = file.clone();
     bad_slot[SLOT.end - 9] ^= 1;
@@ -251,6 +300,7 @@ fn salvage_keeps_what_a_cut_or_padding_or_damaged_header_leaves() {
 fn signers_are_read_as_openssh_lists_them() {
     let camera = SigningKey::generate().unwrap();
     let (line, rsa) = (camera.signer().to_string(), "ssh-rsa AAAAB3NzaC1yc2E old");
+    let other = SigningKey::generate().unwrap().signer();
     let accepted = [
         (line.clone(), None),
         (
@@ -261,6 +311,10 @@ fn signers_are_read_as_openssh_lists_them() {
         (format!("no-agent-forwarding {line} cam"), Some("cam")),
         (format!("cam@site,cam {line} comment"), Some("cam@site,cam")),
         (format!("\"cam 1\" namespaces=\"git,s?v*\" {line}"), Some("cam 1")),
+        (
+            format!("old valid-before=\"20200101\" {other}\n@revoked * {other}\nme {line}"),
+            Some("me"),
+        ),
         (format!("ssh-host {line}"), Some("ssh-host")),
         (format!("\"{line}\""), None),
     ];
@@ -275,6 +329,15 @@ fn signers_are_read_as_openssh_lists_them() {
         (format!("cam namespaces=\"git\" {line}"), NotForSigning),
         (format!("cam namespaces=\"*,!siv*\" {line}"), NotForSigning),
         (format!("*@site cert-authority {line}"), NotForSigning),
+        (format!("@revoked * {line}"), Revoked),
+        (format!("cam {line}\n@revoked * {line}"), Revoked),
+        (format!("@cert-authority *.site {line}"), NotForSigning),
+        (format!("@other * {line}"), UnknownOption),
+        (format!("cam namespace=\"git\" {line}"), UnknownOption),
+        (format!("cam namespaces=sivcrypt {line}"), UnknownOption),
+        (format!("no-pty,no-such-thing {line}"), UnknownOption),
+        (format!("form=\"10.0.0.1\" {line}"), UnknownOption),
+        (format!("a b c {line}"), UnknownOption),
         (format!("cam valid-before=20200101 {line}"), TimeLimit),
         (camera.expose_text().to_string(), OtherKind(CredentialKind::SigningKey)),
         (key(1).expose_text().to_string(), OtherKind(CredentialKind::Key)),

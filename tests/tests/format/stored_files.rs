@@ -107,6 +107,13 @@ fn the_signed_files_and_the_logs_among_the_fixtures_open() {
             open(&anyone().signer(signing_key.signer()), &read(name)).unwrap() == pattern(1000)
         );
     }
+    // This run is signed only at its end.
+    let (log, trusting) = (read("signed/log-1000.siv"), anyone().signer(signing_key.signer()));
+    for (reader, expected) in [(anyone(), 1000), (trusting, 0)] {
+        let unlocked = reader.unlock(Container::open(&log[..log.len() - 1]).unwrap()).unwrap();
+        let findings = unlocked.copy_to(std::io::sink()).unwrap();
+        assert!(findings.bytes() == expected && findings.gaps()[0].lacks_signature);
+    }
     let builder = Encryptor::builder().key(key.clone()).deterministic(true).sign(signing_key);
     assert!(seal(builder, &pattern(1000)) == read("signed/deterministic-1000.siv"));
 

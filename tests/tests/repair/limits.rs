@@ -176,7 +176,7 @@ fn inserted_bytes_cost_at_most_one_block() {
         assert_eq!((check(&file).lost_blocks, check(&file).is_whole()), (lost, false));
         for input in inputs(&file) {
             let mut output = Vec::new();
-            assert!(unlock(input).unwrap().salvage(&mut output).unwrap().is_intact());
+            assert!(unlock(input.salvage(true)).unwrap().copy_to(&mut output).unwrap().is_intact());
             assert!(output == MEDIUM.plaintext);
         }
     }
@@ -203,7 +203,7 @@ fn salvage_keeps_what_lies_around_a_gap_at_the_right_offsets() {
         assert_eq!(check(&file).lost, from_ref(&((4000 * BODY) as u64..GROUP as u64)));
         for input in inputs(&file) {
             let mut output = Vec::new();
-            let findings = unlock(input).unwrap().salvage(&mut output).unwrap();
+            let findings = unlock(input.salvage(true)).unwrap().copy_to(&mut output).unwrap();
             assert_eq!(findings.lost(), from_ref(&(247 << 16..254 << 16)));
             let mut expected = LARGE.plaintext.clone();
             expected[247 << 16..254 << 16].fill(0);
@@ -224,7 +224,9 @@ fn a_gap_longer_than_the_input_is_not_filled() {
         assert!(check(&file).truncated);
         for input in inputs(&file) {
             let mut output = Vec::new();
-            assert!(!unlock(input).unwrap().salvage(&mut output).unwrap().is_intact());
+            assert!(
+                !unlock(input.salvage(true)).unwrap().copy_to(&mut output).unwrap().is_intact()
+            );
             assert!(output.len() < file.len() && output[..2 << 16] == MEDIUM.plaintext[..2 << 16]);
         }
     }

@@ -4,7 +4,7 @@ use std::io::{self, Cursor, IoSliceMut, Read, Seek, SeekFrom};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use sivcrypt_format::{
-    Container, Decryptor, Encryptor, Error, Input, Key, Offset, OldSlots, ReadAt,
+    Container, Decryptor, Encryptor, Error, Input, Key, Offset, OldSlots, ReadAt, Rekeyer,
 };
 
 use crate::model::{BLOCK, GROUP};
@@ -84,7 +84,11 @@ fn short_and_interrupted_reads_change_nothing() {
     ] {
         let (mut parallel, mut serial) = (Vec::new(), Vec::new());
         decryptor().decrypt(Input::stream(Trickle(&file, 0)), &mut parallel).unwrap();
-        decryptor().reader(Trickle(&file, 0)).unwrap().read_to_end(&mut serial).unwrap();
+        decryptor()
+            .reader(Input::stream(Trickle(&file, 0)))
+            .unwrap()
+            .read_to_end(&mut serial)
+            .unwrap();
         assert!(parallel == sample.plaintext && serial == sample.plaintext);
     }
 }
@@ -92,7 +96,7 @@ fn short_and_interrupted_reads_change_nothing() {
 #[test]
 fn a_pipe_is_not_held_back_until_the_parity() {
     let mut pipe = &LARGE.file[..];
-    decryptor().reader(&mut pipe).unwrap().read_exact(&mut [0; 200_000]).unwrap();
+    decryptor().reader(Input::stream(&mut pipe)).unwrap().read_exact(&mut [0; 200_000]).unwrap();
     assert!(LARGE.file.len() - pipe.len() < 400_000);
 }
 
@@ -123,9 +127,14 @@ fn a_container_tells_its_parity_and_its_length() {
 fn changing_keys_keeps_the_repair_data_and_never_seals_damage_in() {
     let (sample, key) = (Sample::new(600_000, 30), Key::generate().unwrap());
     let locks = Encryptor::builder().key(key.clone()).build().unwrap();
-    for input in inputs(&sample.zeroed(0..64)) {
+    let rekey = |input: Input, old_slots, output: &mut Vec<u8>| {
+        let rekeyer = Rekeyer::new(Some(locks.clone()), old_slots);
+        rekeyer.prepare(&decryptor(), Container::open(input)?)?.write(output)
+    };
+    let choices = [OldSlots::Replace, OldSlots::Keep];
+    for (input, old_slots) in inputs(&sample.zeroed(0..64)).into_iter().zip(choices) {
         let (mut file, mut plaintext) = (Vec::new(), Vec::new());
-        unlock(input).unwrap().rekey(&locks, OldSlots::Replace, &mut file).unwrap();
+        rekey(input, old_slots, &mut file).unwrap();
         assert!(check(&file).is_whole() && check(&file).parity_percent == 30);
         Decryptor::new()
             .key(key.clone())
@@ -134,8 +143,10 @@ fn changing_keys_keeps_the_repair_data_and_never_seals_damage_in() {
         assert!(plaintext == sample.plaintext);
     }
     for file in [sample.zeroed(50..115), sample.file[..100 * BLOCK].to_vec()] {
-        for input in inputs(&file) {
-            let result = unlock(input).unwrap().rekey(&locks, OldSlots::Replace, io::sink());
+        for (input, old_slots) in
+            choices.into_iter().flat_map(|it| inputs(&file).map(|input| (input, it)))
+        {
+            let result = rekey(input, old_slots, &mut Vec::new());
             assert!(matches!(result, Err(Error::BeyondRepair(_))));
         }
     }

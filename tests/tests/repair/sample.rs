@@ -82,11 +82,10 @@ impl Sample {
     #[track_caller]
     pub fn survives(&self, file: &[u8], lost_blocks: usize) {
         for input in inputs(file) {
-            let container = Container::open(input).unwrap();
-            let (monitor, mut output) = (container.repair_monitor().unwrap(), Vec::new());
-            decryptor().unlock(container).unwrap().decrypt(&mut output).unwrap();
-            assert!(output == self.plaintext);
-            let report = monitor.report();
+            let mut output = Vec::new();
+            let findings = unlock(input).unwrap().copy_to(&mut output).unwrap();
+            assert!(output == self.plaintext && findings.is_intact());
+            let report = findings.repair().unwrap();
             assert!(
                 report.is_repairable() && report.lost_blocks == lost_blocks as u64,
                 "{report:?}"
@@ -111,7 +110,7 @@ impl Sample {
             assert!(self.plaintext.starts_with(&output));
         }
         let mut output = Vec::new();
-        let read = |mut reader: sivcrypt_format::Reader<_>| reader.read_to_end(&mut output);
+        let read = |mut reader: sivcrypt_format::Reader| reader.read_to_end(&mut output);
         assert!(
             decryptor().reader(Cursor::new(file)).map_err(io::Error::from).and_then(read).is_err()
         );

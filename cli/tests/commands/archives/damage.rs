@@ -100,10 +100,20 @@ fn a_signed_archive_names_no_file_until_its_trailer_is_checked() {
 
     let archive = home.read("signed.siv");
     home.write("bad.siv", flipped(&archive, &[archive.len() - 30]));
-    for command in ["unpack -k key -C none", "unpack -k key -C none --only t/a", "verify -k key"] {
+    for command in [
+        "unpack -k key -C none",
+        "unpack -k key --signer cam.pub -C none --only t/a",
+        "unpack -k key --signer cam.pub -C none --salvage",
+        "list -k key --signer cam.pub",
+        "decrypt -k key --signer cam.pub -c",
+        "decrypt -k key --signer cam.pub -o none --length 9",
+        "verify -k key",
+    ] {
         home.run(command).arg("bad.siv").refuses(4, "signature");
         home.run(command).piping(home.read("bad.siv")).refuses(4, "signature");
     }
+    // With no signer given, a signature proves nothing, so the index serves.
+    home.run("unpack -k key bad.siv -C one --only t/a").succeeds();
     home.run("unpack -k key --salvage bad.siv -C rescued").fails(4, "signature");
     assert_same(&home, "t", "rescued/t");
 }

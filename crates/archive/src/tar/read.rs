@@ -1,10 +1,9 @@
-//! A tar parser that is written to, since decryption pushes its output.
+//! A tar parser that lends out the reader's own buffers.
 
-use std::collections::VecDeque;
-use std::io::{self, Write};
-use std::mem;
+use std::io::BufRead;
 use std::ops::Range;
 
+use sivcrypt_format::Reader;
 use zeroize::Zeroizing;
 
 use super::{BLOCK, OPENING, header, pax};
@@ -12,33 +11,17 @@ use crate::entry::{Link, Member};
 use crate::error::{Error, Fault};
 use crate::limits::{self, Limit};
 
-/// Receives members in order. `end` comes only for a member that was whole.
-pub(crate) trait Visitor: Send {
-    /// Takes the archive's place in its chain.
-    fn open(&mut self, _sequence: u64) -> Result<(), Error> {
-        Ok(())
-    }
+const BAD_HEADER: Fault = Fault::Malformed("a tar header is invalid");
+const BAD_MAP: Fault = Fault::Malformed("the map of a file's holes is invalid");
 
-    fn begin(&mut self, member: Member) -> Result<(), Error>;
-
-    fn data(&mut self, _offset: u64, _bytes: &[u8]) -> Result<(), Error> {
-        Ok(())
-    }
-
-    fn end(&mut self) -> Result<(), Error> {
-        Ok(())
-    }
-}
-
-enum Step {
-    Opening,
-    Header,
-    /// Pax records of this length.
-    Records(usize),
-    Map(Map),
-    Data,
-    /// In the zeros at the end, which began here.
-    Closing(u64),
+pub(crate) struct TarReader<'r, 'a> {
+    input: &'r mut Reader<'a>,
+    /// The archive's number, for errors.
+    number: usize,
+    /// The offset of the next byte in the tar.
+    pub position: u64,
+    /// Where the present member's unread data goes in its file.
+    extents: Vec<Range<u64>>,
 }
 
 /// A sparse file's map, as far as it has come.
@@ -50,171 +33,112 @@ struct Map {
     numbers: Vec<u64>,
 }
 
-pub(crate) struct Scanner<V> {
-    pub visitor: V,
-    /// The archive's number, for errors.
-    number: usize,
-    pub link: Option<Link>,
-    /// The offset of the next byte in the tar.
-    pub position: u64,
-    /// Why a write failed.
-    pub failure: Option<Error>,
-    step: Step,
+impl<'r, 'a> TarReader<'r, 'a> {
+    /// `input` stands at `position`, which is 0 or the start of a member.
+    pub fn new(input: &'r mut Reader<'a>, number: usize, position: u64) -> Self {
+        Self { input, number, position, extents: Vec::new() }
+    }
+
+    /// Reads what comes before the first member: the archive's place in its chain.
+    pub fn opening(&mut self) -> Result<Link, Error> {
+        match self.blocks(OPENING as usize) {
+            Ok(blocks) => opening(&blocks).ok_or(Fault::NotAnArchive),
+            Err(Fault::Disagreement) => Err(Fault::NotAnArchive),
+            Err(fault) => Err(fault),
+        }
+        .map_err(|fault| fault.of(self.number))
+    }
+
+    /// Passes over any unread data. After the last member it reads the input to its end.
+    pub fn next(&mut self) -> Result<Option<Member>, Error> {
+        self.data(|_, _| Ok(()))?;
+        self.member().map_err(|fault| fault.of(self.number))
+    }
+
+    /// Gives `put` the member's data, each piece with its offset in the file.
+    pub fn data(
+        &mut self,
+        mut put: impl FnMut(u64, &[u8]) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let number = self.number;
+        for Range { mut start, end } in std::mem::take(&mut self.extents) {
+            while start < end {
+                let piece = self.peek(end - start).map_err(|fault| fault.of(number))?;
+                let len = piece.len();
+                put(start, piece)?;
+                self.consume(len);
+                start += len as u64;
+            }
+        }
+        let padding = self.position.wrapping_neg() as usize % BLOCK;
+        self.blocks(padding).map(drop).map_err(|fault| fault.of(number))
+    }
+
+    /// At least one byte. A tar that ends early is not what its index says.
+    fn peek(&mut self, most: u64) -> Result<&[u8], Fault> {
+        match self.input.fill_buf()? {
+            [] => Err(Fault::Disagreement),
+            bytes => Ok(&bytes[..most.min(bytes.len() as u64) as usize]),
+        }
+    }
+
+    fn consume(&mut self, len: usize) {
+        self.input.consume(len);
+        self.position += len as u64;
+    }
+
     /// In something that is no archive, these may be any plaintext.
-    gathered: Zeroizing<Vec<u8>>,
-    records: Option<Vec<u8>>,
-    member_start: u64,
-    extents: VecDeque<Range<u64>>,
-}
-
-const BAD_HEADER: Fault = Fault::Malformed("a tar header is invalid");
-const BAD_MAP: Fault = Fault::Malformed("the map of a file's holes is invalid");
-
-impl<V: Visitor> Scanner<V> {
-    /// Starts at `position`, which is 0 or the start of a member.
-    pub fn new(number: usize, position: u64, visitor: V) -> Self {
-        Self {
-            visitor,
-            number,
-            link: None,
-            position,
-            failure: None,
-            step: if position == 0 { Step::Opening } else { Step::Header },
-            gathered: Vec::with_capacity(OPENING as usize).into(),
-            records: None,
-            member_start: position,
-            extents: VecDeque::new(),
+    fn blocks(&mut self, len: usize) -> Result<Zeroizing<Vec<u8>>, Fault> {
+        let mut blocks = Zeroizing::new(Vec::with_capacity(len));
+        while blocks.len() < len {
+            let piece = self.peek((len - blocks.len()) as u64)?;
+            let count = piece.len();
+            blocks.extend_from_slice(piece);
+            self.consume(count);
         }
+        Ok(blocks)
     }
 
-    /// Whether the tar has come to its proper end.
-    pub fn is_closed(&self) -> bool {
-        matches!(self.step, Step::Closing(start) if self.position - start >= 2 * BLOCK as u64)
-    }
-
-    /// Takes some of `bytes`, and says how many.
-    fn take(&mut self, bytes: &[u8]) -> Result<usize, Error> {
-        let wanted = match self.step {
-            Step::Data => return self.take_data(bytes),
-            Step::Closing(_) if bytes.iter().any(|&byte| byte != 0) => {
-                return Err(Fault::Malformed("data follows the end of the tar").of(self.number));
-            }
-            Step::Closing(_) => {
-                self.position += bytes.len() as u64;
-                return Ok(bytes.len());
-            }
-            Step::Opening => OPENING as usize,
-            Step::Records(len) => len.next_multiple_of(BLOCK),
-            Step::Header | Step::Map(_) => BLOCK,
-        };
-        let taken = bytes.len().min(wanted - self.gathered.len());
-        self.gathered.extend_from_slice(&bytes[..taken]);
-        self.position += taken as u64;
-        if self.gathered.len() == wanted {
-            let mut blocks = mem::take(&mut self.gathered);
-            let member = self.read_blocks(&blocks).map_err(|fault| fault.of(self.number))?;
-            blocks.clear();
-            self.gathered = blocks;
-            if let (Some(link), OPENING) = (self.link, self.position) {
-                self.visitor.open(link.sequence)?;
-            }
-            member.map_or(Ok(()), |member| self.visitor.begin(member))?;
-            self.end_if_whole()?;
+    fn member(&mut self) -> Result<Option<Member>, Fault> {
+        let (start, mut block) = (self.position, self.blocks(BLOCK)?);
+        if block[..] == [0; BLOCK] {
+            return self.closing(start).map(|()| None);
         }
-        Ok(taken)
-    }
-
-    /// After the last extent comes the padding of its block.
-    fn take_data(&mut self, bytes: &[u8]) -> Result<usize, Error> {
-        let taken = match self.extents.front_mut() {
-            Some(extent) => {
-                let taken = (extent.end - extent.start).min(bytes.len() as u64);
-                self.visitor.data(extent.start, &bytes[..taken as usize])?;
-                extent.start += taken;
-                if extent.is_empty() {
-                    self.extents.pop_front();
-                }
-                taken
-            }
-            None => (self.position.wrapping_neg() % BLOCK as u64).min(bytes.len() as u64),
-        };
-        self.position += taken;
-        self.end_if_whole()?;
-        Ok(taken as usize)
-    }
-
-    fn end_if_whole(&mut self) -> Result<(), Error> {
-        let is_aligned = self.position.is_multiple_of(BLOCK as u64);
-        if matches!(self.step, Step::Data) && self.extents.is_empty() && is_aligned {
-            (self.step, self.member_start) = (Step::Header, self.position);
-            self.visitor.end()?;
-        }
-        Ok(())
-    }
-
-    fn read_blocks(&mut self, blocks: &[u8]) -> Result<Option<Member>, Fault> {
-        match mem::replace(&mut self.step, Step::Header) {
-            Step::Opening => {
-                self.link = Some(opening(blocks).ok_or(Fault::NotAnArchive)?);
-                self.member_start = OPENING;
-            }
-            Step::Records(len) => self.records = Some(blocks[..len].to_vec()),
-            Step::Map(mut map) => {
-                self.step = if map.read(blocks).ok_or(BAD_MAP)? {
-                    self.extents = map.extents().ok_or(BAD_MAP)?;
-                    Step::Data
-                } else {
-                    Step::Map(map)
-                };
-            }
-            _ => return self.read_header(blocks),
-        }
-        Ok(None)
-    }
-
-    fn read_header(&mut self, block: &[u8]) -> Result<Option<Member>, Fault> {
-        if self.records.is_none() && block == [0; BLOCK] {
-            self.step = Step::Closing(self.member_start);
-            return Ok(None);
-        }
-        let header = header::parse(block).ok_or(BAD_HEADER)?;
-        if self.records.is_none() && header.entry_type().is_pax_local_extensions() {
-            let len = header.entry_size().ok().filter(|&len| len > 0).ok_or(BAD_HEADER)?;
+        let mut records = Zeroizing::default();
+        let first = header::parse(&block).ok_or(BAD_HEADER)?;
+        if first.entry_type().is_pax_local_extensions() {
+            let len = first.entry_size().ok().filter(|&len| len > 0).ok_or(BAD_HEADER)?;
             if len > limits::RECORD_BYTES as u64 {
                 return Err(Limit::Attributes.into());
             }
-            self.step = Step::Records(len as usize);
-            return Ok(None);
+            records = self.blocks((len as usize).next_multiple_of(BLOCK))?;
+            records.truncate(len as usize);
+            block = self.blocks(BLOCK)?;
         }
-        let (records, before) = (self.records.take(), self.position - self.member_start);
+        let header = header::parse(&block).ok_or(BAD_HEADER)?;
         let (member, stored_len) =
-            header::member(header, &records.unwrap_or_default(), before).ok_or(BAD_HEADER)?;
+            header::member(header, &records, self.position - start).ok_or(BAD_HEADER)?;
         member.entry.check()?;
-        self.step = if member.is_sparse {
-            let size = member.entry.size;
-            Step::Map(Map { size, left: stored_len, digits: Vec::new(), numbers: Vec::new() })
+        if member.is_sparse {
+            let (size, (digits, numbers)) = (member.entry.size, Default::default());
+            let mut map = Map { size, left: stored_len, digits, numbers };
+            while !map.read(&self.blocks(BLOCK)?).ok_or(BAD_MAP)? {}
+            self.extents = map.extents().ok_or(BAD_MAP)?;
         } else {
-            self.extents.extend((stored_len > 0).then_some(0..stored_len));
-            Step::Data
-        };
+            self.extents.push(0..stored_len);
+        }
         Ok(Some(member))
     }
-}
 
-impl<V: Visitor> Write for Scanner<V> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let mut rest = bytes;
-        while !rest.is_empty() && self.failure.is_none() {
-            match self.take(rest) {
-                Ok(taken) => rest = &rest[taken..],
-                Err(error) => self.failure = Some(error),
+    fn closing(&mut self, start: u64) -> Result<(), Fault> {
+        while let bytes @ [_, ..] = self.input.fill_buf()? {
+            if bytes.iter().any(|&byte| byte != 0) {
+                return Err(Fault::Malformed("data follows the end of the tar"));
             }
+            let len = bytes.len();
+            self.consume(len);
         }
-        if self.failure.is_some() { Err(io::ErrorKind::Other.into()) } else { Ok(bytes.len()) }
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+        if self.position - start >= 2 * BLOCK as u64 { Ok(()) } else { Err(Fault::Disagreement) }
     }
 }
 
@@ -248,8 +172,8 @@ impl Map {
     }
 
     /// Tars disagree about an extent that ends inside a block, so only the last may.
-    fn extents(&self) -> Option<VecDeque<Range<u64>>> {
-        let (mut extents, mut end, mut total) = (VecDeque::new(), 0, 0u64);
+    fn extents(&self) -> Option<Vec<Range<u64>>> {
+        let (mut extents, mut end, mut total) = (Vec::new(), 0, 0u64);
         for &[start, len] in self.numbers[1..].as_chunks().0 {
             if start < end || len > 0 && !total.is_multiple_of(BLOCK as u64) {
                 return None;

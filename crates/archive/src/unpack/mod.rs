@@ -10,17 +10,16 @@ pub(crate) mod tree;
 use std::ffi::OsStr;
 use std::path::Path;
 
-use sivcrypt_format::Unlocked;
+use sivcrypt_format::{Reader, Unlocked};
 
 use self::plan::Plan;
 use self::planned::Planned;
 use self::selection::Selection;
 use self::stage::Stage;
 use self::tree::{Tree, Unpacked};
-use crate::catalog::Item;
 use crate::error::{Error, Notice};
 use crate::pattern::Pattern;
-use crate::read::Sources;
+use crate::read::{self, Sources};
 use crate::spared::Spared;
 use crate::system::Owners;
 
@@ -35,7 +34,6 @@ pub struct Unpacker {
     patterns: Vec<Pattern>,
     spared: Spared,
     replaces: bool,
-    salvages: bool,
     numeric_owner: bool,
     skips_sync: bool,
 }
@@ -47,7 +45,7 @@ impl Unpacker {
     }
 
     /// Restores only the names that match a shell pattern, and all below them. Only their frames
-    /// are read, unless the archive is signed or cannot seek.
+    /// are read, unless a signer is required or the archive cannot seek.
     pub fn only(mut self, pattern: impl AsRef<OsStr>) -> Self {
         self.patterns.push(Pattern::new(pattern.as_ref()));
         self
@@ -64,12 +62,6 @@ impl Unpacker {
         self
     }
 
-    /// Goes on after damage, and reports the entries that it touched. A damaged archive's
-    /// signature is then checked only in its header.
-    pub fn salvage(self, salvages: bool) -> Self {
-        Self { salvages, ..self }
-    }
-
     /// Takes owners by number, even where this system knows their names.
     pub fn numeric_owner(self, numeric_owner: bool) -> Self {
         Self { numeric_owner, ..self }
@@ -83,32 +75,33 @@ impl Unpacker {
     /// Restores the tree as of the newest of a full archive and its increments, given in any
     /// order. The destination is made if need be.
     ///
-    /// An entry that cannot be restored, or not exactly, goes to `notify`, and is no error.
+    /// An entry that cannot be restored, or not exactly, goes to `notify`, and is no error. So does
+    /// damage, in an input that is to be [salvaged](sivcrypt_format::Input::salvage).
     pub fn unpack<'a>(
         &self,
         archives: impl IntoIterator<Item = Unlocked<'a>>,
         destination: impl AsRef<Path>,
         mut notify: impl FnMut(Notice) + Send,
     ) -> Result<Unpacked, Error> {
-        let sources = Sources::open(archives, self.salvages, &mut notify)?;
+        let Sources { mut archives, catalog } = Sources::open(archives, &mut notify)?;
         let stage = Stage::new(destination.as_ref(), self.replaces, self.spared.clone())?;
         let owners = Owners::new(!self.numeric_owner);
         let mut tree = Tree::new(stage, owners, self.replaces, !self.skips_sync, &mut notify);
         let mut selection = Selection::new(&self.patterns);
-        match sources {
-            Sources::Stream(mut archive) => streamed::unpack(&mut archive, selection, &mut tree)?,
-            Sources::Seekable(mut archives, catalog) => {
-                let mut plan = Plan::new(&catalog, &mut selection, &mut tree, self.salvages)?;
+        match catalog {
+            None => streamed::unpack(&mut archives[0], selection, &mut tree)?,
+            Some(catalog) => {
+                let salvages = archives.iter().any(Reader::salvages);
+                let mut plan = Plan::new(&catalog, &mut selection, &mut tree, salvages)?;
                 selection.check_all_matched()?;
                 for (place, (number, index)) in (0..).zip(&catalog.indexes) {
-                    let (archive, item) = (&mut archives[*number], Item { archive: place, row: 0 });
-                    let whole = selection.is_everything() || self.salvages || archive.is_signed();
-                    Planned { number: *number, index, item, plan: &mut plan, tree: &mut tree }
-                        .unpack(archive, whole, self.salvages)?;
+                    Planned { number: *number, place, index, plan: &mut plan, tree: &mut tree }
+                        .unpack(&mut archives[*number], selection.is_everything())?;
                 }
                 plan.finish(&catalog, &mut tree)?;
             }
         }
+        read::mended(&archives).for_each(&mut *tree.notify);
         tree.commit()
     }
 }

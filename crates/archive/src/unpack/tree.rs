@@ -10,6 +10,7 @@ use crate::error::{Error, Notice, Problem};
 use crate::name;
 use crate::system::facts::Handle;
 use crate::system::{self, Owners};
+use crate::tar::read::TarReader;
 
 pub(super) type Notify<'a> = &'a mut (dyn FnMut(Notice) + Send);
 
@@ -102,7 +103,14 @@ impl<'a> Tree<'a> {
     }
 
     /// Starts a member that is no folder and no hard link.
-    pub fn begin(&mut self, member: Member) -> Result<(), Error> {
+    /// Restores what is neither a folder nor a hard link.
+    pub fn member(&mut self, member: Member, tar: &mut TarReader) -> Result<(), Error> {
+        self.begin(member)?;
+        tar.data(|offset, bytes| self.data(offset, bytes))?;
+        self.end()
+    }
+
+    fn begin(&mut self, member: Member) -> Result<(), Error> {
         let entry = &member.entry;
         let place = self.stage.place(entry.key());
         if entry.kind == Kind::File {
@@ -122,7 +130,7 @@ impl<'a> Tree<'a> {
         Ok(())
     }
 
-    pub fn data(&mut self, offset: u64, bytes: &[u8]) -> Result<(), Error> {
+    fn data(&mut self, offset: u64, bytes: &[u8]) -> Result<(), Error> {
         let Some(Open { file, member, position }) = &mut self.open else { return Ok(()) };
         let moved =
             if *position == offset { Ok(offset) } else { file.seek(SeekFrom::Start(offset)) };
@@ -131,7 +139,7 @@ impl<'a> Tree<'a> {
         written.map_err(|error| Error::io("write", self.stage.path_of(member.entry.key()), error))
     }
 
-    pub fn end(&mut self) -> Result<(), Error> {
+    fn end(&mut self) -> Result<(), Error> {
         let Some(Open { file, member, position }) = self.open.take() else { return Ok(()) };
         let size = member.entry.size;
         let mut result = if position < size { file.set_len(size) } else { Ok(()) };

@@ -15,7 +15,7 @@ use crate::credential::passphrase::{Passphrase, PassphraseLock, PassphraseOpener
 use crate::credential::plugin::Plugin;
 use crate::credential::seed::Seed;
 use crate::credential::signer::SigningKey;
-use crate::credential::traits::Wrap;
+use crate::credential::traits::{Allowance, Wrap};
 use crate::encoding::encoded::Encoding;
 use crate::frames::writer::Framing;
 use crate::keys::derivation::{Basis, KeyMaker};
@@ -37,6 +37,7 @@ pub struct EncryptorBuilder {
     suite: Option<Suite>,
     context: Vec<u8>,
     noise: Noise,
+    allows_mixed: bool,
     deterministic: bool,
     armor: bool,
     level: Option<u8>,
@@ -72,6 +73,12 @@ impl EncryptorBuilder {
     pub fn plugin(mut self, plugin: Plugin) -> Self {
         self.recipients.push(Box::new(plugin));
         self
+    }
+
+    /// Lets a classic recipient or plugin stand beside a post-quantum one, whose protection the file
+    /// then loses.
+    pub fn allow_mixed_recipients(self, allows_mixed: bool) -> Self {
+        Self { allows_mixed, ..self }
     }
 
     /// Sets the one passphrase that a file can have.
@@ -217,6 +224,7 @@ impl EncryptorBuilder {
             return Err(Error::PluginNeedsTrust);
         }
 
+        let openers = self.openers();
         let mut locks: Vec<Box<dyn Wrap>> = Vec::new();
         locks.extend(self.keys.into_iter().map(|key| Box::new(key) as _));
         if let Some(passphrase) = &self.passphrase {
@@ -231,16 +239,20 @@ impl EncryptorBuilder {
             // Later draws do not wait and may fail, so this one goes into every file.
             self.noise.trusted = Some(entropy::random_secret()?);
         }
+        let keys = KeyMaker {
+            locks: locks.into(),
+            signing_key: self.signing_key,
+            noise: WipedBox::new(self.noise).into(),
+            basis: Basis::Start,
+            allows_mixed: self.allows_mixed,
+            binding,
+            backend: self.backend,
+        };
+        keys.check_mix(&[], keys.all_locks())?;
         Ok(Encryptor {
-            keys: KeyMaker {
-                locks: locks.into(),
-                signing_key: self.signing_key,
-                noise: WipedBox::new(self.noise).into(),
-                basis: Basis::Start,
-                binding,
-                backend: self.backend,
-            }
-            .into(),
+            keys: keys.into(),
+            openers: openers.into(),
+            kdf_cost: self.kdf_cost,
             has_secret: has_secret || trusts_generator,
             deterministic: self.deterministic,
             encoding,
@@ -254,13 +266,15 @@ impl EncryptorBuilder {
         Some(Framing { level, pads: self.pads })
     }
 
-    /// The locks that also open files, and the passphrase's cost.
-    pub(super) fn openers(&self) -> (Keyring, KdfCost) {
+    fn openers(&self) -> Keyring {
         let mut keyring = Keyring::default();
         self.keys.iter().for_each(|key| keyring.add(key.clone()));
         let opener = self.passphrase.clone().map(PassphraseOpener::given);
         keyring.passphrase = opener.map(|opener| Arc::new(opener) as _);
-        (keyring, self.kdf_cost)
+        keyring.context.clone_from(&self.context);
+        keyring.allowance =
+            Allowance { threads: self.threads, kdf_memory: self.kdf_cost.limit_needed() };
+        keyring
     }
 
     fn params(&self) -> Params {

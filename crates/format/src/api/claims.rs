@@ -3,10 +3,16 @@
 use std::io;
 
 use super::container::Container;
-use super::log_pass::LogPass;
+use super::decryptor::Decryptor;
+use super::reader::{Body, Reader};
 use crate::base::error::Error;
+use crate::keys::signature::{Transcript, check_slot};
+use crate::parallel::open::batches;
+use crate::parallel::signature;
 use crate::stream::findings::Findings;
-use crate::stream::log::run::Depth;
+use crate::stream::log::reader::Records;
+use crate::stream::log::run::{Depth, RunOpener};
+use crate::stream::pieces::EVERYTHING;
 use crate::wire::layout::Layout;
 
 impl Container<'_> {
@@ -18,18 +24,53 @@ impl Container<'_> {
             return Ok(self.survey_log()?.written);
         }
         let start = self.header.size();
-        Layout::after_header(start, self.header.params).claimed_len(match self.rest.as_file() {
+        Layout::after_header(start, self.header.params).claimed_len(match self.stored.as_file() {
             Some(file) => file.size,
-            None => start + io::copy(&mut self.rest, &mut io::sink()).map_err(Error::reading)?,
+            None => start + io::copy(&mut self.stored, &mut io::sink()).map_err(Error::reading)?,
         })
     }
 
     /// Reads a log through with no key, for the runs, the length and the gaps that it claims.
-    pub fn survey_log(mut self) -> Result<Findings, Error> {
+    pub fn survey_log(self) -> Result<Findings, Error> {
+        let (keyring, backend) = Default::default();
+        self.read_log(RunOpener { keyring, backend, depth: Depth::Checksums }, true)
+    }
+
+    fn read_log(self, opener: RunOpener, salvages: bool) -> Result<Findings, Error> {
         if !self.header.is_log() {
             return Err(Error::NotALog);
         }
-        let (keyring, backend) = Default::default();
-        LogPass { keyring, backend, depth: Depth::Checksums }.whole(&mut self.rest, true)
+        let records = Records::new(self.stored, opener, salvages)?;
+        Reader::new(Body::Log(records), self.repair).copy_to(io::sink())
+    }
+}
+
+impl Decryptor {
+    /// Checks both signatures of a file against the [signers](Self::signer), with no credential.
+    /// That shows who signed these bytes, not that they open: nothing is decrypted. The findings'
+    /// length is what the file's size implies, or 0 if it has frames.
+    pub fn verify_signature(&self, mut container: Container<'_>) -> Result<Findings, Error> {
+        container.require_header()?;
+        let (header, threads) = (&container.header, self.keyring.allowance.threads);
+        check_slot(header.signature.as_ref(), header.params, &self.keyring.signers)?;
+        container.repair.iter().for_each(|monitor| monitor.check_parity());
+        let transcript =
+            Transcript::new(header.params, header.signature.as_ref().ok_or(Error::Unsigned)?);
+        if header.is_log() {
+            return container.read_log(self.run_opener(Depth::Signatures), false);
+        }
+        let (layout, mut feed) = (Layout::after_header(header.size(), header.params), None);
+        let input = batches(&mut container.stored, &mut feed, layout, EVERYTHING)?;
+        let len = signature::check(&input, transcript, None, threads)?;
+        // Frames hide their length from those without a key.
+        let len = if header.has_frames() { 0 } else { len };
+        let repair = container.repair.as_ref().map(|monitor| monitor.report());
+        Ok(Findings {
+            repair,
+            written: len,
+            reached: len,
+            signature_verified: true,
+            ..Findings::default()
+        })
     }
 }

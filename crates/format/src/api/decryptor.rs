@@ -4,9 +4,8 @@ use std::sync::Arc;
 use sivcrypt_core::Backend;
 
 use super::container::Container;
-use super::reader::Reader;
+use super::reader::{Body, Reader};
 use super::unlocked::Unlocked;
-use super::{detect, unwrap};
 use crate::base::error::Error;
 use crate::base::threads::Threads;
 use crate::credential::identity::Identity;
@@ -14,15 +13,17 @@ use crate::credential::key::Key;
 use crate::credential::passphrase::{Passphrase, PassphraseOpener};
 use crate::credential::plugin::Plugin;
 use crate::credential::signer::Signer;
+use crate::encoding::stored::{Decoded, Stored};
 use crate::io::input::Input;
 use crate::keys::keyring::Keyring;
-use crate::stream::segment::Payload;
+use crate::stream::log::reader::Records;
+use crate::stream::log::run::{Depth, RunOpener};
 
 /// Opens containers with any of its credentials.
 ///
 /// Files that share an Argon2 salt, as those of one [`Encryptor`](crate::Encryptor) do, share one
 /// run of Argon2.
-#[derive(Default)]
+#[derive(Clone, Default)]
 #[must_use]
 pub struct Decryptor {
     pub(super) keyring: Keyring,
@@ -59,17 +60,9 @@ impl Decryptor {
         self.passphrase_from(PassphraseOpener::given(passphrase))
     }
 
-    /// Asks for the passphrase when a file first needs it, and never again.
-    pub fn ask_passphrase(
-        self,
-        ask: impl FnMut() -> io::Result<Passphrase> + Send + 'static,
-    ) -> Self {
-        self.ask_passphrase_up_to(1, ask)
-    }
-
-    /// Like [`ask_passphrase`](Self::ask_passphrase), but asks again while no answer has opened a
+    /// Asks for the passphrase when a file first needs it, and again while no answer has opened a
     /// slot, `tries` times in all.
-    pub fn ask_passphrase_up_to(
+    pub fn prompt(
         self,
         tries: u32,
         ask: impl FnMut() -> io::Result<Passphrase> + Send + 'static,
@@ -82,8 +75,9 @@ impl Decryptor {
         self
     }
 
-    /// Adds a signer to trust. Once there is one, a file must be signed by one of them. A bad
-    /// signature is refused in any case.
+    /// Adds a signer to trust. Once there is one, a file must be signed by one of them. No plaintext
+    /// then leaves before its signature has verified, so a file is read twice and a stream is copied
+    /// to a temporary file, unless the output is [withheld](Unlocked::withheld).
     pub fn signer(mut self, signer: Signer) -> Self {
         self.keyring.signers.push(signer);
         self
@@ -120,23 +114,25 @@ impl Decryptor {
         self.unlock(Container::open(input)?)?.decrypt(output)
     }
 
-    /// Reads and verifies the header, and returns a [`Read`] adapter over the plaintext. For a
-    /// log whose first header may be torn, use [`log_reader`](Self::log_reader).
-    pub fn reader<R: Read>(&self, input: R) -> Result<Reader<R>, Error> {
-        let (input, repair) = unwrap::reader(input, self.backend)?;
-        let (header, input) =
-            detect::read_header(input).map_err(|error| unwrap::explain(error, &repair))?;
-        let key = self.keyring.open(&header)?;
-        if header.is_log() {
-            let log = io::Cursor::new(header.as_bytes().to_vec()).chain(input);
-            return Reader::of_log(log, &self.keyring, self.backend);
-        }
-        let payload = Payload::new(&key, header.size(), self.backend);
-        Reader::new(input, payload, header.has_frames())
+    /// Reads and verifies the header, and returns the plaintext, to be read on the caller's thread.
+    pub fn reader<'a>(&self, input: impl Into<Input<'a>>) -> Result<Reader<'a>, Error> {
+        self.unlock(Container::open(input)?)?.threads(1).reader()
+    }
+
+    /// Reads a binary log that may still grow. If the input reports [`io::ErrorKind::WouldBlock`],
+    /// so does the reader, once it has given every whole record, and reading can then go on.
+    pub fn log_reader<'a>(&self, input: impl Read + Send + 'a) -> Result<Reader<'a>, Error> {
+        let stored = Stored::new(Decoded::Binary(Input::stream(input).open()?));
+        let records = Records::new(stored, self.run_opener(Depth::Plaintext), false)?;
+        Ok(Reader::new(Body::Log(records), None))
     }
 
     /// Opens a slot and verifies the header. Nothing of the payload is read yet.
     pub fn unlock<'a>(&self, container: Container<'a>) -> Result<Unlocked<'a>, Error> {
-        Unlocked::new(container, &self.keyring, self.backend)
+        Unlocked::new(container, self.run_opener(Depth::Plaintext))
+    }
+
+    pub(super) fn run_opener(&self, depth: Depth) -> RunOpener {
+        RunOpener { keyring: self.keyring.clone(), backend: self.backend, depth }
     }
 }

@@ -4,9 +4,9 @@ use std::io::Read;
 
 use super::sniff::{self, PREVIEW};
 use crate::base::error::Error;
-use crate::base::magic::MAGIC;
+use crate::base::limits::MAGIC;
 use crate::encoding::armor::read::ArmorReader;
-use crate::encoding::decoded::Decoded;
+use crate::encoding::stored::Decoded;
 use crate::io::transfer::read_fully;
 use crate::wire::header::Header;
 

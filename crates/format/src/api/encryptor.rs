@@ -1,13 +1,17 @@
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::sync::Arc;
 
 use zeroize::Zeroizing;
 
+use super::decryptor::Decryptor;
 use super::writer::Writer;
 use crate::base::buffer::Buffer;
 use crate::base::error::Error;
-use crate::base::secret::Secret;
+use crate::base::kdf_cost::KdfCost;
+use crate::base::secret::{Extractor, Secret};
 use crate::base::threads::Threads;
+use crate::credential::traits::Wrap;
 use crate::encoding::encoded::{Encoded, Encoding};
 use crate::frames::writer::{FrameWriter, Framing};
 use crate::io::held::Held;
@@ -15,11 +19,13 @@ use crate::io::input::{Input, Source};
 use crate::io::snapshot::Snapshot;
 use crate::io::transfer::read_fully;
 use crate::keys::derivation::{Basis, KeyMaker};
+use crate::keys::keyring::Keyring;
 use crate::parallel::fingerprint::Fingerprint;
-use crate::parallel::input::BatchInput;
+use crate::parallel::input::{BatchInput, Feed};
 use crate::parallel::{digest, seal};
 use crate::stream::sealer::Sealer;
 use crate::stream::writer::SegmentWriter;
+use crate::wire::header::Header;
 use crate::wire::layout::{Layout, SEGMENT_SIZE};
 
 /// Writes containers. Clones share the locks, and are cheap.
@@ -43,6 +49,9 @@ use crate::wire::layout::{Layout, SEGMENT_SIZE};
 #[derive(Clone)]
 pub struct Encryptor {
     pub(super) keys: Arc<KeyMaker>,
+    /// The locks that also open files.
+    pub(super) openers: Arc<Keyring>,
+    pub(super) kdf_cost: KdfCost,
     /// Whether anything that an attacker cannot know goes into a new file key.
     pub(super) has_secret: bool,
     pub(super) deterministic: bool,
@@ -56,6 +65,40 @@ impl Encryptor {
     #[must_use]
     pub fn with_threads(&self, threads: usize) -> Self {
         Self { threads: Threads(threads), ..self.clone() }
+    }
+
+    /// Opens files with the keys and the passphrase among the locks.
+    pub fn decryptor(&self) -> Decryptor {
+        Decryptor { keyring: Keyring::clone(&self.openers), backend: self.keys.backend }
+    }
+
+    /// Whether a header has the signer and the slots that this would give it, as far as they show.
+    /// A header names no recipient: for those, compare [`recipients_digest`](Self::recipients_digest).
+    pub fn has_locked(&self, header: &Header) -> bool {
+        let sorted = |mut types: Vec<u8>| {
+            types.sort_unstable();
+            types
+        };
+        let ours = sorted(self.keys.all_locks().map(Wrap::slot_type).collect());
+        let signer = self.keys.signing_key.as_ref().map(|key| key.signer().public_key);
+        let secrets = self.keys.all_locks().filter(|lock| lock.material_is_secret()).count();
+        let opened = || {
+            let key = self.openers.open(header).ok()?;
+            self.openers.slots_opened(&header.slots, &key, |_| true).ok().map(BTreeSet::from_iter)
+        };
+        ours == sorted(header.slots.iter().map(|slot| slot.type_id).collect())
+            && signer == header.signature.as_ref().map(|slot| slot.signer)
+            && (secrets == 0 || opened().is_some_and(|places| places.len() == secrets))
+    }
+
+    /// Stands for the recipients and plugins, in any order, with the context. It holds no secret,
+    /// but lets guesses at those be tested.
+    pub fn recipients_digest(&self) -> Option<[u8; 32]> {
+        let public = self.keys.all_locks().filter(|lock| !lock.material_is_secret());
+        let materials = BTreeSet::from_iter(public.map(Wrap::material));
+        let start = Extractor::new("sivcrypt/v1 recipients").field(&[self.keys.binding.context()]);
+        let all = materials.iter().fold(start, |all, material| all.field(&[material]));
+        (!materials.is_empty()).then(|| *all.finish().expose())
     }
 
     /// Encrypts all of `input` on several threads, and returns its length.
@@ -89,7 +132,8 @@ impl Encryptor {
         };
         let fingerprint = fingerprint.as_ref();
         let Some(framing) = self.framing else {
-            let len = self.seal_all(&keys, first, source, fingerprint, &mut output)?;
+            let sealer = Sealer::start(&keys, first, &mut output)?;
+            let len = self.seal_rest(sealer, len, source, fingerprint, &mut output)?;
             return output.finish().map(|_| len);
         };
         let (mut frames, mut len) = (self.frames(keys, framing, output)?, 0);
@@ -102,7 +146,7 @@ impl Encryptor {
         };
         put(first)?;
         if let Some(fingerprint) = fingerprint {
-            fingerprint.read_again(&later_segments(&mut source)?, put)?;
+            fingerprint.read_again(&later_segments(&mut source, &mut None)?, put)?;
         }
         frames.finish(&[]).map(|_| len)
     }
@@ -155,17 +199,19 @@ impl Encryptor {
         Ok((KeyMaker { basis: basis(whole), ..KeyMaker::clone(&self.keys) }.into(), fingerprint))
     }
 
-    fn seal_all<W: Write + Send>(
+    /// Seals what follows the first segment, and returns the length of all.
+    pub(super) fn seal_rest<W: Write + Send>(
         &self,
-        keys: &KeyMaker,
-        first: &mut [u8],
+        mut sealer: Sealer,
+        first_len: usize,
         mut source: Source,
         fingerprint: Option<&Fingerprint>,
         output: &mut Encoded<W>,
     ) -> Result<u64, Error> {
-        let (mut sealer, mut len) = (Sealer::start(keys, first, output)?, first.len() as u64);
-        if first.len() == SEGMENT_SIZE {
-            let rest = later_segments(&mut source)?;
+        let mut len = first_len as u64;
+        if first_len == SEGMENT_SIZE {
+            let mut feed = None;
+            let rest = later_segments(&mut source, &mut feed)?;
             len = seal::run(&mut sealer, &rest, fingerprint, output, self.threads)?;
         }
         sealer.write_trailer(output).map(|()| len)
@@ -173,15 +219,21 @@ impl Encryptor {
 }
 
 /// A buffer, and how much of it is filled.
-fn first_segment(source: &mut Source) -> Result<(Buffer, usize), Error> {
+pub(super) fn first_segment(source: &mut Source) -> Result<(Buffer, usize), Error> {
     let size = source.as_file().map_or(u64::MAX, |file| file.size);
     let mut buffer = Buffer::new(size.saturating_add(1).min(SEGMENT_SIZE as u64) as usize)?;
     read_fully(source, &mut buffer).map(|len| (buffer, len))
 }
 
-fn later_segments<'a>(source: &'a mut Source) -> Result<BatchInput<'a>, Error> {
-    match source {
-        Source::File(file) => Ok(BatchInput::from_file(file, Layout::PLAINTEXT, 1..u64::MAX)),
-        Source::Stream(stream) => BatchInput::from_stream(stream, Layout::PLAINTEXT, 1..u64::MAX),
-    }
+fn later_segments<'a>(
+    source: &'a mut Source,
+    feed: &'a mut Option<Feed>,
+) -> Result<BatchInput<'a>, Error> {
+    let (layout, indices) = (Layout::PLAINTEXT, 1..u64::MAX);
+    Ok(match source {
+        Source::File(file) => BatchInput::from_file(file, layout, indices),
+        Source::Stream(stream) => {
+            BatchInput::from_stream(stream, feed.insert(Feed::new(layout, 1)?), layout, indices.end)
+        }
+    })
 }

@@ -3,7 +3,7 @@ use std::io::{self, Read, Write};
 use super::encryptor::Encryptor;
 use super::sticky::Sticky;
 use crate::base::error::Error;
-use crate::base::magic::MAGIC;
+use crate::base::limits::MAGIC;
 use crate::encoding::encoded::Encoding;
 use crate::io::read_at::ReadAt;
 use crate::io::snapshot::Snapshot;
@@ -14,11 +14,15 @@ use crate::wire::header::Header;
 use crate::wire::layout::TAG_SIZE;
 use crate::wire::log::{Link, is_torn_start};
 use crate::wire::params::{Binding, Flag};
+use crate::wire::position::Position;
 use crate::wire::slot;
 
 /// How a log ends, which the next run is tied to. The default is the end of an empty one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct LogEnd(Link);
+pub struct LogEnd {
+    link: Link,
+    log_id: [u8; 32],
+}
 
 impl LogEnd {
     /// Reads the end of a file, which takes no key. It must be a log, or the torn start of one.
@@ -33,7 +37,8 @@ impl LogEnd {
         let mut last = [0; TAG_SIZE];
         let len =
             read_fully(&mut file.as_it_was(file.size.saturating_sub(TAG_SIZE as u64)), &mut last)?;
-        Ok(Self(Link::after(file.size, &last[..len])))
+        let log_id = start::log_id(&mut file.as_it_was(0))?;
+        Ok(Self { link: Link::after(file.size, &last[..len]), log_id })
     }
 }
 
@@ -67,7 +72,7 @@ fn is_log(file: &Snapshot) -> Result<bool, Error> {
 ///     run.write_all(line.as_bytes())?;
 ///     run.finish()?;
 /// }
-/// let reader = Decryptor::new().key(key).log_reader(&log[..])?;
+/// let reader = Decryptor::new().key(key).reader(&log[..])?;
 /// assert_eq!(std::io::read_to_string(reader)?, "one\ntwo\n");
 /// # Ok::<(), std::io::Error>(())
 /// ```
@@ -90,8 +95,14 @@ impl Encryptor {
             return Err(Error::NotForLogs);
         }
         if end == LogEnd::default() { self.check_stream() } else { self.check_secret() }?;
-        let binding = self.keys.binding.with(Flag::Log);
-        Ok(LogWriter(Sticky::new(RunWriter::new(self.keys.clone(), binding, end.0, output)?)))
+        let mut binding = self.keys.binding.with(Flag::Log);
+        if params.has(Flag::Signature) {
+            binding = binding.with(Flag::SignedRecords);
+        }
+        let position =
+            if end.link.offset == 0 { Position::Alone } else { Position::InLog(end.log_id) };
+        let run = RunWriter::new(self.keys.clone(), binding, (end.link, position), output)?;
+        Ok(LogWriter(Sticky::new(run)))
     }
 }
 

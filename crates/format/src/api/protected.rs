@@ -6,8 +6,8 @@ use super::sniff::{self, PREVIEW};
 use super::unlocked::Unlocked;
 use crate::base::credential_error::CredentialError;
 use crate::base::error::{Error, Foreign};
+use crate::base::limits::MAGIC;
 use crate::base::limits::MAX_CREDENTIAL_FILE;
-use crate::base::magic::MAGIC;
 use crate::credential::lines::CredentialLine;
 use crate::encoding::armor::syntax::BEGIN;
 

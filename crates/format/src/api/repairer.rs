@@ -5,7 +5,7 @@ use std::io::{self, IoSlice, Read, Write};
 use sivcrypt_core::Backend;
 use sivcrypt_core::gf256::Multiplier;
 
-use super::unwrap::Start;
+use super::open::Start;
 use crate::base::error::Error;
 use crate::base::repair_report::RepairReport;
 use crate::encoding::encoded::{Encoded, Encoding};
@@ -98,7 +98,7 @@ impl<'a> Repairer<'a> {
                 monitor.require_repairable()?;
                 (output, report)
             }
-            (Start::Armor, Some(_)) => return Err(Error::ParityWithArmor),
+            (Start::Armor(_), Some(_)) => return Err(Error::ParityWithArmor),
             (Start::Header, Some(encoding)) if copies.is_empty() => {
                 let mut output = Encoded::new(output, encoding)?;
                 copy_while(&mut source, &mut output, || true)?;
@@ -166,6 +166,7 @@ fn read_to_end(blocks: &mut Blocks) -> Result<RepairReport, Error> {
     let mut report = blocks.monitor().report();
     if !report.truncated {
         (report.trailing_bytes, report.trailing_file) = trailer;
+        report.foreign_bytes = blocks.foreign_bytes();
     }
     Ok(report)
 }

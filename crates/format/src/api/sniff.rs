@@ -3,7 +3,7 @@
 use zeroize::Zeroizing;
 
 use crate::base::error::{Error, Foreign};
-use crate::base::magic::MAGIC;
+use crate::base::limits::MAGIC;
 
 /// How many leading bytes `diagnose` looks at.
 pub(crate) const PREVIEW: usize = 64;
@@ -31,6 +31,9 @@ pub(crate) fn diagnose(start: &[u8]) -> Error {
         _ if starts(&["age-encryption.org/", "-----BEGIN AGE ENCRYPTED FILE"]) => Foreign::Age,
         _ if starts(&["Salted__", "U2FsdGVkX1"]) => Foreign::OpenSsl,
         _ if starts(&["-----BEGIN PGP"]) => Foreign::Gpg,
+        [1..0x80, 0, 1..0x80, 0, 1..0x80, 0, ..] | [0, 1..0x80, 0, 1..0x80, 0, 1..0x80, ..] => {
+            Foreign::UnmarkedUtf16
+        }
         // A session key packet: its tag, a length of one or two bytes, and its version.
         [0x84 | 0x8c | 0xc1 | 0xc3, _, 3..=6, ..] | [0x85 | 0xc1, _, _, 3 | 6, ..] => Foreign::Gpg,
         _ => Foreign::Unknown,

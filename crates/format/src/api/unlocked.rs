@@ -1,36 +1,20 @@
-use std::fs::File;
-use std::io::{self, Seek, SeekFrom, Write};
-use std::ops::Range;
+use std::io::{self, Write};
 
-use sivcrypt_core::Backend;
-
-use super::container::Container;
-use super::log_pass::LogPass;
-use super::segments::Segments;
-use crate::base::error::Error;
+use super::container::{Container, LostHeader};
+use super::reader::{Body, Offset, Reader};
+use crate::base::buffer::Buffer;
+use crate::base::error::{Error, ErrorKind};
 use crate::base::threads::Threads;
-use crate::encoding::decoded::Decoded;
-use crate::frames::pass::{Cache, Framed, Stored};
-use crate::io::input::Input;
-use crate::io::transfer;
+use crate::frames::reader::Frames;
 use crate::keys::file_key::FileKey;
-use crate::keys::keyring::Keyring;
+use crate::parallel::open::Segments;
 use crate::stream::findings::Findings;
-use crate::stream::log::run::Depth;
-use crate::stream::release::{OnDamage, Request};
+use crate::stream::log::reader::Records;
+use crate::stream::log::run::RunOpener;
+use crate::stream::release::OnDamage;
 use crate::stream::segment::Payload;
-use crate::wire::layout::SEGMENT_SIZE;
+use crate::wire::layout::{NO_TAG, SEALED_SIZE};
 use crate::wire::params::Flag;
-
-/// Where a range of the plaintext starts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Offset {
-    /// This many bytes after the start.
-    FromStart(u64),
-    /// This many bytes before the end. It needs a positioned input that is not armored.
-    FromEnd(u64),
-}
 
 /// A container whose header is verified, and whose file key is known.
 ///
@@ -50,192 +34,144 @@ pub enum Offset {
 /// assert_eq!(tail, [7; 3]);
 /// # Ok::<(), sivcrypt_format::Error>(())
 /// ```
+#[must_use]
 pub struct Unlocked<'a> {
-    pub(super) container: Container<'a>,
-    pub(super) key: FileKey,
-    payload: Payload,
-    threads: Threads,
+    container: Container<'a>,
+    opener: RunOpener,
+    /// With the header's length. A log with a damaged first header has none.
+    key: Option<(FileKey, u64)>,
     range: Option<(Offset, Option<u64>)>,
-    frames: Cache,
-    log: Option<LogPass>,
+    on_damage: OnDamage,
+    is_withheld: bool,
 }
 
 impl<'a> Unlocked<'a> {
-    pub(super) fn new(
-        mut container: Container<'a>,
-        keyring: &Keyring,
-        backend: Backend,
-    ) -> Result<Self, Error> {
-        let Container { header, rest, lost_header, .. } = &mut container;
-        let (key, header_size) = match lost_header {
-            None => (keyring.open(header)?, header.size()),
-            Some(lost) => lost
-                .unlock(header, rest.read_ahead.get_ref(), keyring, backend)
-                .inspect(|(_, size)| rest.read_ahead.set_position(*size))?,
+    pub(super) fn new(mut container: Container<'a>, opener: RunOpener) -> Result<Self, Error> {
+        let key = match &container.lost_header {
+            None => Some((opener.keyring.open(&container.header)?, container.header.size())),
+            Some(_) if container.header.is_log() => None,
+            Some(_) => Some(unlock_guess(&mut container, &opener)?),
         };
-        let payload = Payload::new(&key, header_size, backend);
-        let threads = keyring.allowance.threads;
-        let log = header.is_log().then(|| LogPass {
-            keyring: keyring.clone(),
-            backend,
-            depth: Depth::Plaintext,
-        });
-        Ok(Self { container, key, payload, threads, range: None, frames: Cache::default(), log })
+        let on_damage = if container.salvages { OnDamage::Salvage } else { OnDamage::Fail };
+        Ok(Self { container, opener, key, range: None, on_damage, is_withheld: false })
     }
 
-    /// Narrows decrypting, verifying or salvaging to `length` bytes from `offset`, or to the end.
+    /// Narrows the work to `length` bytes from `offset`, or to the end.
     ///
     /// Only the segments that hold them are verified, and the last one if the range reaches it.
     /// A range is cut to fit the plaintext. A stream is read up to the range, and then left.
-    #[must_use]
     pub fn range(self, offset: Offset, length: Option<u64>) -> Self {
         Self { range: Some((offset, length)), ..self }
+    }
+
+    /// Sets the most threads to use for this file.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.opener.keyring.allowance.threads = Threads(threads);
+        self
+    }
+
+    /// Promises that nobody sees any plaintext unless it is read to its end with no error, as when
+    /// a file gets its name only then. A whole read then checks a signer in the same pass.
+    pub fn withheld(self, is_withheld: bool) -> Self {
+        Self { is_withheld, ..self }
+    }
+
+    /// For a reader that only checks: it is [withheld](Self::withheld), and goes on after damaged
+    /// segments to list them all.
+    pub fn checking(self) -> Self {
+        let on_damage = if self.container.salvages { OnDamage::Salvage } else { OnDamage::List };
+        Self { on_damage, is_withheld: true, ..self }
     }
 
     /// Which credential opened it: the number of keys, identities and plugins that the
     /// [`Decryptor`](crate::Decryptor) was given before that one, or `None` for the passphrase.
     pub fn opened_by(&self) -> Option<usize> {
-        self.key.opened_by
-    }
-
-    /// Sets the most threads to use for this file.
-    #[must_use]
-    pub fn threads(self, threads: usize) -> Self {
-        Self { threads: Threads(threads), ..self }
-    }
-
-    /// Writes the plaintext up to the first fault, and returns the number of bytes. A log with gaps
-    /// is written in full, and then gives [`Error::IncompleteLog`].
-    pub fn decrypt(mut self, mut output: impl Write + Send) -> Result<u64, Error> {
-        self.container.require_header()?;
-        let findings = self.run(OnDamage::Fail, &mut output, &mut io::sink())?;
-        findings.require_no_gaps(findings.written)
-    }
-
-    /// Checks every segment. Damage to them is in the findings, not an error.
-    pub fn verify(self) -> Result<Findings, Error> {
-        self.verify_into(&mut io::sink(), &mut io::sink())
-    }
-
-    pub(super) fn verify_into(
-        mut self,
-        output: &mut (dyn Write + Send),
-        index: &mut (dyn Write + Send),
-    ) -> Result<Findings, Error> {
-        let findings = self.run(OnDamage::List, output, index)?;
-        match self.container.rest.decoded.tolerated() {
-            Some(fault) if findings.is_intact() => Err(fault),
-            _ => Ok(findings),
-        }
-    }
-
-    /// Writes every segment that verifies, and zeros for the others. Damage is in the findings,
-    /// not an error. Segments are found by position, so none is after bytes were added or dropped
-    /// before it. Bytes after the last one cost nothing but a search of about a second.
-    ///
-    /// With frames, damage costs each MiB of plaintext that it touches. If their table is lost, or
-    /// the input cannot [seek](Self::spool), it costs all that follows.
-    pub fn salvage(mut self, mut output: impl Write + Send) -> Result<Findings, Error> {
-        self.run(OnDamage::Salvage, &mut output, &mut io::sink())
-    }
-
-    /// Whether this can read a part of the input without what comes before it.
-    pub fn is_seekable(&self) -> bool {
-        self.container.rest.as_file().is_some()
+        self.key.as_ref()?.0.opened_by
     }
 
     /// Whether the plaintext is compressed, padded or an archive.
     pub fn has_frames(&self) -> bool {
-        self.key.binding.params.has(Flag::Frames)
+        self.key.as_ref().is_some_and(|(key, _)| key.binding.params.has(Flag::Frames))
     }
 
-    /// Makes a stream or armored text seekable, by copying it to an empty file, still encrypted.
-    /// Only then can a salvage find frames after damage. Damage to armor shows in the segments.
-    pub fn spool(&mut self, mut file: File) -> Result<(), Error> {
-        let rest = &mut self.container.rest;
-        rest.decoded.tolerate_damage();
-        file.seek(SeekFrom::Start(self.payload.layout.offset(0))).map_err(Error::writing)?;
-        let mut buffer = vec![0; SEGMENT_SIZE];
-        while let len @ 1.. = transfer::read_fully(rest, &mut buffer)? {
-            file.write_all(&buffer[..len]).map_err(Error::writing)?;
+    /// Writes the plaintext, and returns the number of bytes. Anything short of all that was asked
+    /// for is an error, a gap in a log too.
+    pub fn decrypt(self, output: impl Write + Send) -> Result<u64, Error> {
+        let findings = self.copy_to(output)?;
+        findings.check_end()?;
+        findings.lost.first().cloned().map(Error::Lost).map_or(Ok(findings.written), Err)
+    }
+
+    /// Writes the plaintext, with zeros for what a salvage has lost. That, and the gaps of a log,
+    /// are in the findings.
+    pub fn copy_to(self, output: impl Write + Send) -> Result<Findings, Error> {
+        self.reader()?.copy_to(output)
+    }
+
+    /// Checks every segment. Damage to them is in the findings, not an error.
+    pub fn verify(self) -> Result<Findings, Error> {
+        self.checking().copy_to(io::sink())
+    }
+
+    /// Starts reading.
+    pub fn reader(self) -> Result<Reader<'a>, Error> {
+        let Self { container, opener, key, range, on_damage, is_withheld } = self;
+        let Container { header, mut stored, lost_header, repair, salvages } = container;
+        let (threads, needs_proof) = (opener.keyring.allowance.threads, opener.requires_signer());
+        if on_damage != OnDamage::Fail {
+            stored.tolerate_damage();
         }
-        rest.decoded = Decoded::Binary(Input::positioned(file).open()?);
-        Ok(())
-    }
-
-    pub(super) fn without_range(self) -> Self {
-        Self { range: None, ..self }
-    }
-
-    fn segments(&mut self) -> Segments<'_, 'a> {
-        Segments { rest: &mut self.container.rest, payload: &self.payload }
-    }
-
-    pub(super) fn with_frames<T>(
-        &mut self,
-        on_damage: OnDamage,
-        work: impl FnOnce(Framed) -> T,
-    ) -> T {
-        let stored = &mut Segments { rest: &mut self.container.rest, payload: &self.payload };
-        work(Framed { stored, cache: &mut self.frames, on_damage, threads: self.threads })
-    }
-
-    pub(super) fn run(
-        &mut self,
-        on_damage: OnDamage,
-        output: &mut (dyn Write + Send),
-        index: &mut (dyn Write + Send),
-    ) -> Result<Findings, Error> {
-        let request = Request { wanted: self.wanted(on_damage)?, on_damage, threads: self.threads };
-        if let (Some(monitor), None) = (&self.container.repair, self.range) {
+        if let (Some(monitor), None) = (&repair, range) {
             monitor.check_parity();
         }
-        if on_damage != OnDamage::Fail {
-            self.container.rest.decoded.tolerate_damage();
-        }
-        let mut findings = if let Some(log) = &self.log {
-            log.run(&mut self.container.rest, request.wanted, on_damage != OnDamage::Fail, output)?
-        } else if self.has_frames() {
-            self.with_frames(on_damage, |mut frames| frames.run(request.wanted, output, index))?
-        } else {
-            self.segments().pass(&request, output)?
+        let Some((key, header_size)) = key.filter(|_| !header.is_log()) else {
+            let records = Records::new(stored, opener, on_damage != OnDamage::Fail)?;
+            return Reader::new(Body::Log(records), repair).narrowed(range);
         };
-        findings.repair = self.container.repair.as_ref().map(|monitor| monitor.report());
-        findings.other_faults.splice(..0, self.container.require_header().err());
-        if !findings.is_intact() {
-            findings.other_faults.extend(self.container.rest.decoded.tolerated());
+        let (payload, params) =
+            (Payload::new(&key, header_size, opener.backend), key.binding.params);
+        let mut segments = Segments::new(stored, payload, on_damage, threads);
+        if needs_proof && (salvages || !is_withheld) {
+            segments.prove().map_err(|error| match error.kind() {
+                ErrorKind::Damaged if salvages => Error::SalvageUnproven,
+                _ => repair.iter().fold(error, |error, monitor| monitor.explain(error)),
+            })?;
+        } else if salvages && params.has(Flag::Frames) {
+            segments.spool()?;
         }
-        Ok(findings)
+        let body = match params.has(Flag::Frames) {
+            true => Body::Framed(Frames::new(segments, params, on_damage, threads)?),
+            false => Body::Plain(segments),
+        };
+        let mut reader = Reader::new(body, repair);
+        (reader.on_damage, reader.owes_proof) =
+            (on_damage, needs_proof && is_withheld && !salvages);
+        reader.header_fault = lost_header.map(|lost| lost.fault);
+        reader.narrowed(range)
     }
+}
 
-    /// Resolves the range. If it depends on the end, that is verified before anything is released.
-    fn wanted(&mut self, on_damage: OnDamage) -> Result<Range<u64>, Error> {
-        let Some((offset, length)) = self.range else { return Ok(0..u64::MAX) };
-        let from = |start: u64| start..start.saturating_add(length.unwrap_or(u64::MAX));
-        if let Some(log) = &self.log {
-            return match offset {
-                Offset::FromStart(start) => Ok(from(start)),
-                Offset::FromEnd(_) if !self.is_seekable() => Err(Error::NotSeekable),
-                Offset::FromEnd(back) => {
-                    let all = log.whole(&mut self.container.rest, on_damage != OnDamage::Fail)?;
-                    Ok(from(all.written.saturating_sub(back)))
-                }
-            };
-        }
-        match offset {
-            Offset::FromEnd(back) if self.has_frames() => {
-                let len = self.with_frames(on_damage, |mut frames| frames.plaintext_len())?;
-                Ok(from(len.saturating_sub(back)))
-            }
-            Offset::FromEnd(back) => Ok(from(self.segments().verified_len()?.saturating_sub(back))),
-            Offset::FromStart(start) => {
-                let reaches_end =
-                    self.segments().last_start().is_some_and(|last| from(start).end > last);
-                if reaches_end && on_damage == OnDamage::Fail && !self.has_frames() {
-                    self.segments().verified_len()?;
-                }
-                Ok(from(start))
-            }
-        }
-    }
+/// The file key of a container whose header is damaged, and that header's true length.
+fn unlock_guess(container: &mut Container, opener: &RunOpener) -> Result<(FileKey, u64), Error> {
+    let Container { header, stored, lost_header: Some(lost), .. } = container else {
+        return Err(Error::DamagedHeader);
+    };
+    let (start, mut buffer) = (stored.read_ahead.get_ref(), Buffer::new(SEALED_SIZE)?);
+    let confirm = |key: &FileKey| {
+        lost.lengths.iter().copied().find(|&len| {
+            let (payload, mut tag) = (Payload::new(key, len as u64, opener.backend), NO_TAG);
+            let end = len.max(start.len().saturating_sub(payload.layout.trailer));
+            let segments = start[len..end].chunks(SEALED_SIZE).take(LostHeader::SEGMENTS_TRIED);
+            (0..).zip(segments).any(|(index, stored)| {
+                buffer[..stored.len()].copy_from_slice(stored);
+                payload.open(index, &mut tag, &mut buffer[..stored.len()]).is_ok()
+            })
+        })
+    };
+    let (key, len) =
+        opener.keyring.open_guess(header, confirm)?.ok_or_else(|| lost.fault.clone())?;
+    // A version that opens as ours was never a newer one.
+    lost.fault = Error::DamagedHeader;
+    stored.read_ahead.set_position(len as u64);
+    Ok((key, len as u64))
 }

@@ -50,7 +50,7 @@ impl<W: Write> Writer<W> {
         }
     }
 
-    /// Like [`finish`](Self::finish), but first adds an [index](crate::Indexed), for which the file
+    /// Like [`finish`](Self::finish), but first adds an [index](crate::Reader::index), for which the file
     /// needs [frames](crate::EncryptorBuilder::compress).
     pub fn finish_with_index(self, index: &[u8]) -> Result<W, Error> {
         match self.0.into_inner()? {

@@ -28,9 +28,15 @@ pub enum CredentialError {
     /// The file is larger than [`MAX_CREDENTIAL_FILE`].
     #[error("it is larger than the limit of {} MiB", MAX_CREDENTIAL_FILE >> 20)]
     FileTooLarge,
-    /// The bytes are neither UTF-8 nor UTF-16.
-    #[error("it is not Unicode text (UTF-8 or UTF-16)")]
+    /// The bytes are neither UTF-8, nor UTF-16 with a byte-order mark.
+    #[error("it is not Unicode text: UTF-8, or UTF-16 with a byte-order mark")]
     NotText,
+    /// A line holds escape sequences.
+    #[error("it holds a terminal's colour codes: save it without them")]
+    ColourCodes,
+    /// One line of several is nothing like the kind that was wanted.
+    #[error("it is not {}, and a note must follow a #", .0.noun())]
+    Note(CredentialKind),
     /// The text is nothing like the kind that was wanted. It may be a passphrase.
     #[error("it is not {}; it may be a passphrase", .0.noun())]
     Unrecognized(CredentialKind),
@@ -58,7 +64,7 @@ pub enum CredentialError {
     #[error("it holds more than one entry")]
     Several,
     /// A passphrase holds a NUL byte.
-    #[error("it contains a NUL byte")]
+    #[error("it contains a NUL byte, as UTF-16 without a byte-order mark does")]
     NulByte,
     /// A passphrase file has text after its first line.
     #[error("it has further lines with text, and only one line can be the passphrase")]
@@ -77,12 +83,23 @@ pub enum CredentialError {
     /// The passphrase does not open an SSH private key.
     #[error("the passphrase is wrong for this SSH key")]
     WrongPassphrase,
+    /// An SSH private key is under a cipher that is not built in.
+    #[error(
+        "it is an SSH key under a cipher that sivcrypt lacks; `ssh-keygen -p -f FILE` changes that"
+    )]
+    UnknownCipher,
+    /// An SSH public key is marked `@revoked`, on this line or another.
+    #[error("its key is revoked")]
+    Revoked,
+    /// OpenSSH would not take what stands before an SSH public key.
+    #[error("it has an option or a marker that OpenSSH does not take there")]
+    UnknownOption,
     /// A signer's line is for a certificate authority, or for other namespaces.
     #[error("its key is for a certificate authority, or for namespaces other than sivcrypt")]
     NotForSigning,
-    /// A signer's line is valid only for some time.
+    /// An SSH public key is valid only for some time.
     #[error(
-        "a key has a time limit, which cannot be checked: a file does not say when it was signed"
+        "its key has a time limit, which cannot be checked: files and clocks may not tell the time"
     )]
     TimeLimit,
     /// Two credentials share a line.
@@ -94,6 +111,14 @@ pub enum CredentialError {
     /// A protected credential holds another.
     #[error("it is encrypted twice, and only one level is opened")]
     ProtectedTwice,
+}
+
+impl CredentialError {
+    /// Whether a list of public keys may hold such a line for other uses, so that it is passed over.
+    pub fn is_for_others(self) -> bool {
+        use CredentialError::*;
+        matches!(self, NotEd25519 | NotForSigning | Revoked | UnknownOption | TimeLimit)
+    }
 }
 
 impl CredentialKind {

@@ -6,7 +6,7 @@ use super::credential_error::CredentialError;
 use super::gap::Gap;
 use super::kdf_cost::KdfCost;
 use super::limits::{
-    MAX_ARMOR_TEXT, MAX_CONTEXT, MAX_HELD_STREAM, MAX_LEVEL, MAX_PARITY, MAX_SLOTS,
+    MAX_ARMOR_TEXT, MAX_CONTEXT, MAX_HELD_STREAM, MAX_INDEX, MAX_LEVEL, MAX_PARITY, MAX_SLOTS,
 };
 use super::repair_report::RepairReport;
 
@@ -53,7 +53,7 @@ pub enum Error {
     /// A credential cannot be used.
     #[error("{0}")]
     Credential(#[from] CredentialError),
-    /// The callback of [`Decryptor::ask_passphrase`](crate::Decryptor::ask_passphrase) failed.
+    /// The callback of [`Decryptor::prompt`](crate::Decryptor::prompt) failed.
     #[error("{0}")]
     Prompt(#[source] Arc<io::Error>),
     /// An age plugin could not be run, reported an error, or broke the protocol.
@@ -175,12 +175,20 @@ pub enum Error {
         /// The plaintext bytes that it would hold.
         plaintext: Range<u64>,
     },
+    /// A salvage has gone past bytes that fail to verify.
+    #[error("damaged segment: plaintext bytes {} are lost", span(.0))]
+    Lost(Range<u64>),
     /// The payload ends where none can.
     #[error("the file is truncated: its last segment is missing")]
     Truncated,
     /// A signature does not fit the header or the payload.
     #[error("the signature is bad: the file is damaged or forged")]
     BadSignature,
+    /// Signers were given, and a salvage could not verify the trailer.
+    #[error(
+        "the signature cannot be verified, since the file is damaged or forged, so nothing is released"
+    )]
+    SalvageUnproven,
     /// A log has been changed in a way that a power cut does not explain.
     #[error("the log is damaged at stored byte {offset}: {fault}")]
     #[non_exhaustive]
@@ -194,8 +202,6 @@ pub enum Error {
     #[error("the log is incomplete: records may be missing")]
     #[non_exhaustive]
     IncompleteLog {
-        /// The plaintext bytes that were given.
-        written: u64,
         /// Where, in order.
         gaps: Arc<[Gap]>,
     },
@@ -219,6 +225,9 @@ pub enum Error {
     /// The copy with this index, from 0, has no repair blocks of the same file.
     #[error("not a copy of the file to repair: it has no blocks with the same id and parity")]
     NotACopy(usize),
+    /// Writing the file anew would lose other data that it holds.
+    #[error("it also holds another sivcrypt file, or other data, which would be lost")]
+    HoldsMore,
     /// More repair data was asked for than [`MAX_PARITY`].
     #[error("repair data is at most {MAX_PARITY}%")]
     InvalidParity,
@@ -229,6 +238,9 @@ pub enum Error {
     /// A compressed or padded file would get more than 2^27 frames.
     #[error("a compressed or padded file holds at most 128 TiB")]
     TooManyFrames,
+    /// An archive's index is larger than [`MAX_INDEX`].
+    #[error("the index is past the limit of {} GiB", MAX_INDEX >> 30)]
+    IndexTooLarge,
     /// The header has a version that this release does not know.
     #[error("this file has format version {0}, and needs a newer sivcrypt")]
     NewerVersion(u8),
@@ -270,6 +282,12 @@ pub enum LogFault {
     /// A run was written after other bytes than those before it.
     #[error("the run there was written after other bytes than those before it")]
     WrongLink,
+    /// A run was added to another log.
+    #[error("the run there belongs to another log, or the log's first header is lost")]
+    OtherLog,
+    /// A run has a good record after a bad header.
+    #[error("the header of the run there is damaged")]
+    DamagedHeader,
     /// A run was written at another offset.
     #[error("the run there is out of place: runs or bytes were removed, added or moved")]
     MisplacedRun,
@@ -307,6 +325,9 @@ pub enum Foreign {
         "this sivcrypt file was mangled by PowerShell or another program that re-encoded it as text"
     )]
     PowerShell,
+    /// Text with a zero in every other byte.
+    #[error("it looks like UTF-16 without a byte-order mark: save it as UTF-8")]
+    UnmarkedUtf16,
     /// None of these, and no armor begins in the first MiB.
     #[error("not a sivcrypt file: no header, and no armor line within the limit of {} MiB", MAX_ARMOR_TEXT >> 20)]
     Unknown,
@@ -347,7 +368,7 @@ pub enum FrameFault {
     #[error("the file is truncated, or damaged in its index, padding or seek table")]
     DamagedTail,
     /// Salvage had to stop, since only the table can lead past damage.
-    #[error("the seek table is lost, or the input cannot seek, so no frame after damage is found")]
+    #[error("the seek table is lost, so no frame after damage is found")]
     NoTable,
 }
 
@@ -355,6 +376,11 @@ impl Error {
     /// The class of this error.
     pub fn kind(&self) -> ErrorKind {
         match self {
+            Self::Read(cause) | Self::Write(cause)
+                if cause.kind() == io::ErrorKind::OutOfMemory =>
+            {
+                ErrorKind::Limit
+            }
             Self::Read(_)
             | Self::Write(_)
             | Self::Spool(_)
@@ -365,6 +391,7 @@ impl Error {
             | Self::OnlySystemGenerator
             | Self::Plugin { .. }
             | Self::NotALog
+            | Self::HoldsMore
             | Self::Prompt(_) => ErrorKind::Io,
             Self::Credential(_) => ErrorKind::Credential,
             Self::NoLocks
@@ -397,8 +424,10 @@ impl Error {
             | Self::TruncatedHeader
             | Self::DamagedSegment { .. }
             | Self::BadEnd { .. }
+            | Self::Lost(_)
             | Self::Truncated
             | Self::BadSignature
+            | Self::SalvageUnproven
             | Self::DamagedLog { .. }
             | Self::Frames(_)
             | Self::BeyondRepair(_)
@@ -409,6 +438,7 @@ impl Error {
             | Self::KdfTooCostly(_)
             | Self::TooManySlots
             | Self::TooManyFrames
+            | Self::IndexTooLarge
             | Self::StreamTooLong
             | Self::OutOfMemory { .. } => ErrorKind::Limit,
         }

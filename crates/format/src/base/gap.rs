@@ -8,6 +8,7 @@ pub struct Gap {
     pub offset: u64,
     /// The stored bytes that belong to nothing good. There may be none.
     pub torn: Range<u64>,
-    /// Whether it cuts short a signed run, whose records no signature then covers.
+    /// Whether it cuts short a run that is signed only at its end. Given signers, that run's
+    /// records are withheld.
     pub lacks_signature: bool,
 }

@@ -22,3 +22,9 @@ pub(crate) const MAX_HELD_STREAM: usize = 64 << 20;
 
 /// The highest level of compression.
 pub const MAX_LEVEL: u8 = 22;
+
+/// What a header and each repair block start with.
+pub(crate) const MAGIC: [u8; 8] = *b"\x89SIV\r\n\x1a\n";
+
+/// The largest index of an archive, in bytes.
+pub const MAX_INDEX: usize = 1 << 31;

@@ -7,7 +7,6 @@ pub mod error;
 pub mod gap;
 pub mod kdf_cost;
 pub mod limits;
-pub mod magic;
 pub mod repair_report;
 pub mod secret;
 pub mod threads;

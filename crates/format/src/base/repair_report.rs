@@ -25,6 +25,8 @@ pub struct RepairReport {
     pub trailing_bytes: bool,
     /// Whether those bytes seem to hold another sivcrypt file, or a part of one.
     pub trailing_file: bool,
+    /// How much longer the file is than it was written, as when it is a tar around a sivcrypt file.
+    pub foreign_bytes: u64,
 }
 
 impl RepairReport {
@@ -36,6 +38,16 @@ impl RepairReport {
     /// Whether the original file can be had, which is also true of a whole one.
     pub fn is_repairable(&self) -> bool {
         self.lost.is_empty() && !self.truncated && !self.contradictory
+    }
+
+    /// Whether there was damage, and nothing is lost to it.
+    pub fn was_mended(&self) -> bool {
+        !self.is_whole() && self.is_repairable()
+    }
+
+    /// Whether writing the file anew would lose more than about a block of something else.
+    pub fn holds_more(&self) -> bool {
+        self.trailing_file || self.foreign_bytes > 4096
     }
 
     pub(crate) fn add_lost(&mut self, range: Range<u64>) {

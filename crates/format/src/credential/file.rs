@@ -90,7 +90,10 @@ pub(super) fn parse_lines<T>(
     file: &[u8],
     parse: impl Fn(&str) -> Result<T, CredentialError>,
 ) -> Result<Vec<T>, CredentialError> {
-    CredentialLine::split(file)?.iter().map(|line| parse_line(&line.text, &parse)).collect()
+    CredentialLine::split(file)?
+        .iter()
+        .map(|line| line.parse(|text| parse_line(text, &parse)))
+        .collect()
 }
 
 /// Takes one credential and any comment after it, or says what else the line holds.

@@ -11,9 +11,8 @@ use super::file::{
 };
 use super::kem::Kem;
 use super::lines::CredentialLine;
-use super::passphrase::Passphrase;
 use super::ssh;
-use super::traits::{Allowance, Effort, Randomness, Unwrap, Wrap};
+use super::traits::{Allowance, Claims, Effort, Randomness, Unwrap, Wrap, claims};
 use crate::base::credential_error::{CredentialError, CredentialKind};
 use crate::base::entropy::NewSecret;
 use crate::base::error::Error;
@@ -73,13 +72,11 @@ impl Identity {
         })
     }
 
-    /// Reads an OpenSSH Ed25519 private key as an X25519 identity. If it has a passphrase and
-    /// none is given, the error is [`CredentialError::NeedsPassphrase`].
-    pub fn parse_openssh(
-        file: &[u8],
-        passphrase: Option<&Passphrase>,
-    ) -> Result<Self, CredentialError> {
-        let private_key = ssh::private_key(file, passphrase.map(Passphrase::expose))?;
+    /// Reads an OpenSSH Ed25519 private key as an X25519 identity, as [`SigningKey::parse`] does.
+    ///
+    /// [`SigningKey::parse`]: crate::SigningKey::parse
+    pub fn parse_openssh(file: &[u8], passphrase: Option<&[u8]>) -> Result<Self, CredentialError> {
+        let private_key = ssh::private_key(file, passphrase)?;
         Ok(Self { kem: Kem::X25519, private_key })
     }
 
@@ -106,13 +103,13 @@ impl From<NewSecret> for Identity {
 impl Recipient {
     /// Reads a file of one or more recipients. An `ssh-ed25519` line becomes an X25519 one.
     pub fn parse_all(file: &[u8]) -> Result<Vec<Self>, CredentialError> {
-        let parse = |line: &CredentialLine| {
-            parse_line(&line.text, Self::decode).or_else(|fault| {
-                let public_key = ssh::public_key(&line.text)?.ok_or(fault)?.to_vec();
+        let parse = |text: &str| {
+            parse_line(text, Self::decode).or_else(|fault| {
+                let public_key = ssh::public_key(text)?.ok_or(fault)?.to_vec();
                 Ok(Self { kem: Kem::X25519, public_key })
             })
         };
-        CredentialLine::split(file)?.iter().map(parse).collect()
+        CredentialLine::split(file)?.iter().map(|line| line.parse(parse)).collect()
     }
 
     fn decode(entry: &str) -> Result<Self, CredentialError> {
@@ -120,11 +117,6 @@ impl Recipient {
         let kem = if prefix == RECIPIENT { Kem::X25519 } else { Kem::XWing };
         kem.check_public_key(&bytes)?;
         Ok(Self { kem, public_key: bytes.to_vec() })
-    }
-
-    /// Whether this is an X-Wing key. An X25519 key on the same file forfeits what it offers.
-    pub fn is_post_quantum(&self) -> bool {
-        self.kem == Kem::XWing
     }
 }
 
@@ -143,6 +135,10 @@ impl Wrap for Recipient {
 
     fn takes_our_randomness(&self) -> bool {
         true
+    }
+
+    fn is_post_quantum(&self) -> Option<bool> {
+        Some(self.kem == Kem::XWing)
     }
 
     fn wrap(
@@ -164,9 +160,8 @@ impl Unwrap for Identity {
         lock.slot_type() == self.kem.slot_type() && lock.material() == self.recipient().public_key
     }
 
-    fn unwrap(&self, slot: &Slot, _: &Binding, _: Allowance) -> Result<Option<Secret>, Error> {
-        let fits = slot.type_id == self.kem.slot_type();
-        Ok(fits.then(|| self.kem.open(&self.private_key, &slot.body)).flatten())
+    fn unwrap(&self, slots: &[Slot], _: &Binding, _: Allowance) -> Result<Claims, Error> {
+        Ok(claims(slots, self.kem.slot_type(), |body| self.kem.open(&self.private_key, body)))
     }
 }
 
@@ -181,7 +176,7 @@ impl FromStr for Recipient {
 impl fmt::Display for Recipient {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&bech32::encode(
-            if self.is_post_quantum() { PQ_RECIPIENT } else { RECIPIENT },
+            if self.kem == Kem::XWing { PQ_RECIPIENT } else { RECIPIENT },
             &self.public_key,
         ))
     }

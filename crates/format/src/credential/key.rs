@@ -5,7 +5,7 @@ use zeroize::Zeroizing;
 use super::file::{KEY, decode_entry, only, parse_line, parse_lines, secret_from};
 use super::kek::Kek;
 use super::lines::CredentialLine;
-use super::traits::{Allowance, Effort, Randomness, Unwrap, Wrap};
+use super::traits::{Allowance, Claims, Effort, Randomness, Unwrap, Wrap, claims};
 use crate::base::credential_error::{CredentialError, CredentialKind};
 use crate::base::entropy::NewSecret;
 use crate::base::error::Error;
@@ -41,13 +41,12 @@ impl Key {
     /// Reads a key file: `SIVCRYPT-KEY-1...`, 64 hex digits or base64, as UTF-8 or UTF-16 with any
     /// comments, spaces and quotes; or exactly 32 raw bytes that are not text.
     pub fn parse(file: &[u8]) -> Result<Self, CredentialError> {
+        use CredentialError::{NotText, Note, Unrecognized, WrongLength};
         if file.len() == 32 && !text::is_text(file) {
             return secret_from(file).map(Self);
         }
         match parse_lines(file, parse_key) {
-            Err(CredentialError::NotText | CredentialError::Unrecognized(_)) if is_binary(file) => {
-                Err(CredentialError::WrongLength)
-            }
+            Err(NotText | Unrecognized(_) | Note(_)) if is_binary(file) => Err(WrongLength),
             keys => only(keys?).map(Self),
         }
     }
@@ -73,7 +72,10 @@ fn is_binary(file: &[u8]) -> bool {
     let is_garbled = |line: &CredentialLine| {
         matches!(parse_line(&line.text, parse_key), Err(CredentialError::NotText))
     };
+    // UTF-16 without its mark is refused as that.
+    let is_half_zeros = file.iter().filter(|&&byte| byte == 0).count() * 2 == file.len();
     !text::is_text(file)
+        && !is_half_zeros
         && CredentialLine::split(file).is_ok_and(|lines| lines.iter().any(is_garbled))
 }
 
@@ -126,13 +128,8 @@ impl Unwrap for KeyLock {
         Effort::Cipher
     }
 
-    fn unwrap(
-        &self,
-        slot: &Slot,
-        binding: &Binding,
-        _: Allowance,
-    ) -> Result<Option<Secret>, Error> {
-        Ok((slot.type_id == slot::KEY).then(|| self.0.unwrap(&slot.body, binding)).flatten())
+    fn unwrap(&self, slots: &[Slot], binding: &Binding, _: Allowance) -> Result<Claims, Error> {
+        Ok(claims(slots, slot::KEY, |body| self.0.unwrap(body, binding)))
     }
 }
 

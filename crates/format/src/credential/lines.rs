@@ -1,5 +1,7 @@
 //! Cutting a credential file into its entries.
 
+use std::collections::BTreeSet;
+
 use zeroize::Zeroizing;
 
 use crate::base::credential_error::CredentialError;
@@ -20,11 +22,18 @@ use crate::encoding::text;
 pub struct CredentialLine {
     number: usize,
     pub(super) text: Zeroizing<String>,
+    is_alone: bool,
 }
 
 /// Spaces, quotes, and the BOMs that joining files leaves at the start of a line.
 pub(super) fn is_padding(character: char) -> bool {
     character.is_whitespace() || "\"'`‘’“”\u{feff}".contains(character)
+}
+
+/// Quotes stay if they belong to a field, as in OpenSSH's lists.
+fn trimmed(line: &str) -> &str {
+    let bare = line.trim_matches(is_padding);
+    if bare.matches('"').count() % 2 == 0 { bare } else { line.trim_matches('\u{feff}').trim() }
 }
 
 impl CredentialLine {
@@ -35,7 +44,7 @@ impl CredentialLine {
         }
         let text = text::decode_lossy(file);
         let lines = text.lines().flat_map(|line| line.split('\r'));
-        let mut lines = (1..).zip(lines.map(|line| line.trim_matches(is_padding)));
+        let mut lines = (1..).zip(lines.map(trimmed));
         let mut entries = Vec::new();
         while let Some((number, line)) = lines.next() {
             if line.is_empty() || line.starts_with('#') {
@@ -46,9 +55,45 @@ impl CredentialLine {
                 let Some((_, next)) = lines.next() else { break };
                 block.push(next);
             }
-            entries.push(Self { number, text: Zeroizing::new(block.join("\n")) });
+            entries.push(Self { number, text: Zeroizing::new(block.join("\n")), is_alone: false });
         }
-        if entries.is_empty() { Err(CredentialError::Empty) } else { Ok(entries) }
+        match &mut entries[..] {
+            [] => return Err(CredentialError::Empty),
+            [only] => only.is_alone = true,
+            several => Self::spread_revocations(several),
+        }
+        Ok(entries)
+    }
+
+    /// Marks each SSH key as `@revoked` that one of the lines marks so. [`split`](Self::split) does
+    /// that within a file.
+    pub fn spread_revocations<'a>(lines: impl IntoIterator<Item = &'a mut Self>) {
+        fn keys(line: &CredentialLine) -> impl Iterator<Item = &str> {
+            line.text.split_whitespace().filter(|word| word.starts_with("AAAA"))
+        }
+        let (revoking, others): (Vec<_>, Vec<_>) =
+            lines.into_iter().partition(|line| line.text.starts_with("@revoked"));
+        let revoked: BTreeSet<_> = revoking.iter().flat_map(|line| keys(line)).collect();
+        for line in others {
+            if keys(line).any(|key| revoked.contains(key)) {
+                line.text.insert_str(0, "@revoked ");
+            }
+        }
+    }
+
+    /// Gives the line to a kind's parser. A passphrase has a file to itself, so what is
+    /// unrecognized among other lines is a note.
+    pub fn parse<T>(
+        &self,
+        parse: impl FnOnce(&str) -> Result<T, CredentialError>,
+    ) -> Result<T, CredentialError> {
+        parse(&self.text).map_err(|fault| match fault {
+            CredentialError::Unrecognized(_) if self.text.contains("\x1b[") => {
+                CredentialError::ColourCodes
+            }
+            CredentialError::Unrecognized(kind) if !self.is_alone => CredentialError::Note(kind),
+            _ => fault,
+        })
     }
 
     /// Counted from 1, as an editor does.

@@ -11,6 +11,7 @@ mod openssh;
 pub mod passphrase;
 pub mod plugin;
 pub mod plugin_protocol;
+mod public_line;
 pub mod seed;
 pub mod signer;
 mod ssh;

@@ -1,16 +1,16 @@
-//! Ed25519 keys in OpenSSH's files.
+//! Ed25519 keys in OpenSSH's private key files.
 
 use base64ct::{Base64, Encoding};
-use ssh_key::{PrivateKey, PublicKey};
+use ssh_key::{Cipher, PrivateKey, PublicKey};
+use unicode_normalization::UnicodeNormalization;
 use zeroize::Zeroizing;
 
 use super::file::secret_from;
-use crate::base::credential_error::{CredentialError, CredentialKind};
+use crate::base::credential_error::CredentialError;
 use crate::base::limits::MAX_CREDENTIAL_FILE;
 use crate::base::secret::Secret;
 use crate::encoding::text;
 
-pub(super) const ED25519: &str = "ssh-ed25519";
 const BEGIN: &str = "-----BEGIN OPENSSH PRIVATE KEY-----";
 const END: &str = "-----END OPENSSH PRIVATE KEY-----";
 
@@ -40,6 +40,7 @@ impl PrivateKeyFile {
             ssh_key::Error::AlgorithmUnknown | ssh_key::Error::AlgorithmUnsupported { .. } => {
                 CredentialError::NotEd25519
             }
+            _ if has_unknown_cipher(bytes) => CredentialError::UnknownCipher,
             _ => CredentialError::Mistyped,
         })?;
         Ok(Some(Self { public_key: ed25519(key.public_key())?, key }))
@@ -49,9 +50,12 @@ impl PrivateKeyFile {
     pub fn secret(&self, passphrase: Option<&[u8]>) -> Result<Secret, CredentialError> {
         let decrypted;
         let key = if self.key.is_encrypted() {
-            let passphrase = passphrase.ok_or(CredentialError::NeedsPassphrase)?;
-            decrypted =
-                self.key.decrypt(passphrase).map_err(|_| CredentialError::WrongPassphrase)?;
+            if self.key.cipher() == Cipher::TdesCbc {
+                return Err(CredentialError::UnknownCipher);
+            }
+            let spellings = spellings(passphrase.ok_or(CredentialError::NeedsPassphrase)?);
+            let opened = spellings.iter().find_map(|bytes| self.key.decrypt(bytes).ok());
+            decrypted = opened.ok_or(CredentialError::WrongPassphrase)?;
             &decrypted
         } else {
             &self.key
@@ -61,59 +65,38 @@ impl PrivateKeyFile {
     }
 }
 
-fn ed25519(key: &PublicKey) -> Result<[u8; 32], CredentialError> {
-    Ok(key.key_data().ed25519().ok_or(CredentialError::NotEd25519)?.0)
-}
-
-/// A line of a `.pub` file, of `authorized_keys` or of `allowed_signers`.
-pub(super) struct PublicLine<'a> {
-    /// Principals and options.
-    pub before: Vec<&'a str>,
-    pub public_key: [u8; 32],
-    pub comment: &'a str,
-}
-
-impl<'a> PublicLine<'a> {
-    /// `wanted` is what a line of another kind is said not to be.
-    pub fn parse(line: &'a str, wanted: CredentialKind) -> Result<Self, CredentialError> {
-        let is_key_type = |field: &str| {
-            let starts = |start| field.starts_with(start);
-            ["ssh-", "ecdsa-", "sk-ssh-", "sk-ecdsa-"].into_iter().any(starts)
-        };
-        let (mut before, mut rest) = (Vec::new(), line);
-        while !rest.is_empty() {
-            let (field, after) = split_field(rest);
-            let (digits, comment) = split_field(after);
-            // Every key starts with the length of its type's name. A principal may look like a type.
-            if field == ED25519 && !is_key_type(digits) {
-                let key = PublicKey::from_openssh(&format!("{field} {digits}"));
-                let public_key = ed25519(&key.map_err(|_| CredentialError::Mistyped)?)?;
-                return Ok(Self { before, public_key, comment });
-            }
-            if is_key_type(field) && digits.starts_with("AAAA") {
-                return Err(CredentialError::NotEd25519);
-            }
-            before.push(field);
-            rest = after;
-        }
-        Err(CredentialError::Unrecognized(wanted))
-    }
-}
-
-/// Splits off what comes before the first separator that is not in quotes.
-pub(super) fn split_unquoted(text: &str, is_separator: impl Fn(char) -> bool) -> (&str, &str) {
-    let (mut quoted, mut escaped) = (false, false);
-    let ends_field = |character| {
-        quoted ^= character == '"' && !escaped;
-        escaped = character == '\\';
-        !quoted && is_separator(character)
+/// The cipher's name comes first, after a magic and its length.
+fn has_unknown_cipher(file: &[u8]) -> bool {
+    let name = || {
+        let (len, rest) = file.strip_prefix(b"openssh-key-v1\0")?.split_first_chunk()?;
+        str::from_utf8(rest.get(..u32::from_be_bytes(*len) as usize)?).ok()
     };
-    text.split_once(ends_field).unwrap_or((text, ""))
+    name().is_some_and(|name| Cipher::new(name).is_err())
 }
 
-fn split_field(text: &str) -> (&str, &str) {
-    let (field, rest) = split_unquoted(text, char::is_whitespace);
-    (field, rest.trim_start())
+/// OpenSSH takes a passphrase's bytes as they were typed. So the first line is tried as it is, and
+/// then in both of Unicode's normal forms.
+fn spellings(file: &[u8]) -> Vec<Zeroizing<Vec<u8>>> {
+    let line = |bytes: &[u8]| {
+        let len = bytes.iter().take_while(|byte| !b"\r\n".contains(byte)).count();
+        Zeroizing::new(bytes[..len].to_vec())
+    };
+    let mut all = vec![line(file)];
+    if let Some(text) = text::decode(file) {
+        let forms: [&mut dyn Iterator<Item = char>; 3] =
+            [&mut text.chars(), &mut text.nfc(), &mut text.nfd()];
+        for characters in forms {
+            // Large enough never to grow, and so to leave no copy behind.
+            let mut form = Zeroizing::new(String::with_capacity(3 * text.len()));
+            form.extend(characters);
+            all.extend(Some(line(form.as_bytes())).filter(|form| !all.contains(form)));
+        }
+    }
+    all
+}
+
+pub(super) fn ed25519(key: &PublicKey) -> Result<[u8; 32], CredentialError> {
+    Ok(key.key_data().ed25519().ok_or(CredentialError::NotEd25519)?.0)
 }
 
 pub(super) fn public_key(bytes: [u8; 32]) -> PublicKey {

@@ -8,7 +8,7 @@ use zeroize::Zeroizing;
 
 use super::argon2;
 use super::kek::Kek;
-use super::traits::{Allowance, Effort, Randomness, Unwrap, Wrap};
+use super::traits::{Allowance, Claims, Effort, Randomness, Unwrap, Wrap};
 use crate::base::credential_error::CredentialError;
 use crate::base::error::Error;
 use crate::base::limits::{MAX_CREDENTIAL_FILE, MAX_PASSPHRASE};
@@ -53,7 +53,7 @@ impl Passphrase {
         }
     }
 
-    /// Reads a passphrase file: its first line, from UTF-8 or UTF-16, without BOM and line end.
+    /// Reads a passphrase file: its first line, from UTF-8 or marked UTF-16, without BOM and line end.
     /// Spaces count. Further lines must be blank.
     pub fn parse(file: &[u8]) -> Result<Self, CredentialError> {
         if file.len() > MAX_CREDENTIAL_FILE {
@@ -68,7 +68,8 @@ impl Passphrase {
         }
     }
 
-    pub(super) fn expose(&self) -> &[u8] {
+    /// Its bytes.
+    pub fn expose(&self) -> &[u8] {
         self.0.as_bytes()
     }
 
@@ -180,26 +181,28 @@ impl Unwrap for PassphraseOpener {
 
     fn unwrap(
         &self,
-        slot: &Slot,
+        slots: &[Slot],
         binding: &Binding,
         allowance: Allowance,
-    ) -> Result<Option<Secret>, Error> {
-        let Some((kdf, wrap)) = slot.kdf_and_wrap() else { return Ok(None) };
+    ) -> Result<Claims, Error> {
+        let mut parts = (0..).zip(slots).filter_map(|(at, slot)| Some((at, slot.kdf_and_wrap()?)));
+        let Some((place, (kdf, wrap))) = parts.next() else { return Ok(Claims::new()) };
         if kdf.cost.limit_needed() > allowance.kdf_memory {
             return Err(Error::KdfTooCostly(kdf.cost));
         }
         loop {
             let (kek, attempt) = self.kek(kdf, allowance.threads)?;
-            let (file_key, mut state) = (kek.unwrap(wrap, binding), lock(&self.0));
+            let claims = Vec::from_iter(kek.unwrap(wrap, binding).map(|key| (place, key)));
+            let mut state = lock(&self.0);
             // Another thread may have moved on to the next answer.
             if attempt == state.attempt {
-                if file_key.is_some() || attempt == state.last_attempt {
+                if !claims.is_empty() || attempt == state.last_attempt {
                     state.last_attempt = attempt;
-                    return Ok(file_key);
+                    return Ok(claims);
                 }
                 (state.attempt, state.answer) = (attempt + 1, None);
-            } else if file_key.is_some() {
-                return Ok(file_key);
+            } else if !claims.is_empty() {
+                return Ok(claims);
             }
         }
     }

@@ -1,15 +1,15 @@
 //! Slots for age plugins, which reach hardware keys.
 
 use std::io;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use sha2::{Digest, Sha256};
 use zeroize::{Zeroize, Zeroizing};
 
 use super::file::{after_prefix, only, parse_lines};
 use super::kek::Kek;
-use super::plugin_protocol::{self as protocol, PluginSession, SECRET_LEN};
-use super::traits::{Allowance, Effort, Randomness, Unwrap, Wrap};
+use super::plugin_protocol::{Client, PluginSession, SECRET_LEN, Secrets};
+use super::traits::{Allowance, Claims, Effort, Randomness, Unwrap, Wrap, claims};
 use crate::base::credential_error::CredentialError;
 use crate::base::error::Error;
 use crate::base::secret::Secret;
@@ -20,32 +20,49 @@ use crate::wire::slot::{self, NONCE, Slot, WRAP};
 
 type Start = dyn FnMut(&str, &str) -> io::Result<Box<dyn PluginSession>> + Send;
 
-/// A recipient (`age1NAME1...`) or an identity (`AGE-PLUGIN-NAME-1...`) of an age plugin. Either
-/// can lock a file, if the plugin allows it, and an identity opens one.
+/// Runs age plugins, one at a time, since they may share hardware.
 ///
-/// The plugin runs once for each file, and for one file at a time.
+/// Each wrong PIN brings a token nearer to locking itself. So a recipient or identity whose run has
+/// failed is not run again, and if that run asked for a secret, neither is any other of its program.
+#[derive(Clone)]
+pub struct PluginRunner(Arc<Mutex<History>>);
+
+struct History {
+    start: Box<Start>,
+    /// Each with its plugin's name, and its text unless the whole program is barred.
+    failures: Vec<(String, Option<Zeroizing<String>>, String)>,
+}
+
+/// A recipient (`age1NAME1...`) or an identity (`AGE-PLUGIN-NAME-1...`) of an age plugin. Either
+/// can lock a file, if the plugin allows it, and an identity opens one. It runs once for each file.
 #[derive(Clone)]
 pub struct Plugin {
     name: String,
     text: Zeroizing<String>,
-    start: Arc<Mutex<Box<Start>>>,
+    runner: PluginRunner,
+    is_post_quantum: Arc<OnceLock<bool>>,
+    /// The last file's stanzas and the answer. Changing keys, or a damaged header, asks again.
+    last: Arc<Mutex<(Vec<u8>, Secrets)>>,
+}
+
+impl PluginRunner {
+    /// This crate runs no program: `start` gets the program's name, `age-plugin-NAME`, and its one
+    /// argument. It must look for it only in `PATH`.
+    pub fn new(
+        start: impl FnMut(&str, &str) -> io::Result<Box<dyn PluginSession>> + Send + 'static,
+    ) -> Self {
+        Self(Arc::new(Mutex::new(History { start: Box::new(start), failures: Vec::new() })))
+    }
+
+    /// Reads one recipient or identity.
+    pub fn parse(&self, line: &[u8]) -> Result<Plugin, CredentialError> {
+        let (name, text) = only(parse_lines(line, name_and_text)?)?;
+        let (name, (is_post_quantum, last)) = (format!("age-plugin-{name}"), Default::default());
+        Ok(Plugin { name, text, runner: self.clone(), is_post_quantum, last })
+    }
 }
 
 impl Plugin {
-    /// Reads one recipient or identity. This crate runs no program: `start` gets the program's
-    /// name, `age-plugin-NAME`, and its one argument. It must look for it only in `PATH`.
-    pub fn parse(
-        line: &[u8],
-        start: impl FnMut(&str, &str) -> io::Result<Box<dyn PluginSession>> + Send + 'static,
-    ) -> Result<Self, CredentialError> {
-        let (name, text) = only(parse_lines(line, name_and_text)?)?;
-        Ok(Self {
-            name: format!("age-plugin-{name}"),
-            text,
-            start: Arc::new(Mutex::new(Box::new(start))),
-        })
-    }
-
     /// Whether it is an identity, which may be a secret.
     pub fn is_identity(&self) -> bool {
         self.text.starts_with('A')
@@ -54,11 +71,22 @@ impl Plugin {
     fn run<T>(
         &self,
         argument: &str,
-        talk: impl FnOnce(&mut dyn PluginSession) -> io::Result<T>,
+        talk: impl FnOnce(&mut Client) -> io::Result<T>,
     ) -> Result<T, Error> {
-        let mut start = lock(&*self.start);
-        let result = start(&self.name, argument).and_then(|mut session| talk(&mut *session));
-        result.map_err(|cause| self.failure(cause))
+        let History { start, failures } = &mut *lock(&self.runner.0);
+        let barred = failures.iter().find(|(name, text, _)| {
+            *name == self.name && text.as_ref().is_none_or(|text| *text == self.text)
+        });
+        if let Some((_, _, cause)) = barred {
+            let cause = format!("it failed before, and is not run again: {cause}");
+            return Err(self.failure(io::Error::other(cause)));
+        }
+        let mut client = Client::new(start(&self.name, argument).map_err(|it| self.failure(it))?);
+        talk(&mut client).map_err(|cause| {
+            let text = (!client.has_asked_for_secret).then(|| self.text.clone());
+            failures.push((self.name.clone(), text, cause.to_string()));
+            self.failure(cause)
+        })
     }
 
     fn failure(&self, cause: io::Error) -> Error {
@@ -122,6 +150,10 @@ impl Wrap for Plugin {
         false
     }
 
+    fn is_post_quantum(&self) -> Option<bool> {
+        self.is_post_quantum.get().copied()
+    }
+
     fn wrap(
         &self,
         file_key: &Secret,
@@ -131,7 +163,9 @@ impl Wrap for Plugin {
         let (secret, mut body) = our_part(file_key, binding, randomness);
         let add = [if self.is_identity() { "add-identity" } else { "add-recipient" }, &self.text];
         let argument = "--age-plugin=recipient-v1";
-        body.extend(self.run(argument, |session| protocol::wrap(session, add, &secret))?);
+        let (stanzas, is_post_quantum) = self.run(argument, |client| client.wrap(add, &secret))?;
+        self.is_post_quantum.get_or_init(|| is_post_quantum);
+        body.extend(stanzas);
         if body.len() > slot::MAX_BODY {
             return Err(self.failure(io::Error::other("its answer does not fit a slot of 4 KiB")));
         }
@@ -155,21 +189,23 @@ impl Unwrap for Plugin {
         Effort::Program
     }
 
-    fn unwrap(
-        &self,
-        slot: &Slot,
-        binding: &Binding,
-        _: Allowance,
-    ) -> Result<Option<Secret>, Error> {
-        let fits = slot.type_id == slot::PLUGIN && self.is_identity();
-        let parts = slot.body.split_at_checked(NONCE + WRAP).filter(|_| fits);
-        let Some((wrap, text)) = parts else { return Ok(None) };
-        let Some(stanzas) = stanza::parse_all(text).filter(|stanzas| !stanzas.is_empty()) else {
-            return Ok(None);
-        };
-        let talk =
-            |session: &mut dyn PluginSession| protocol::unwrap(session, &self.text, &stanzas);
-        let secret = self.run("--age-plugin=identity-v1", talk)?;
-        Ok(secret.and_then(|secret| kek(&secret).unwrap(wrap, binding)))
+    fn unwrap(&self, slots: &[Slot], binding: &Binding, _: Allowance) -> Result<Claims, Error> {
+        let fitting =
+            slots.iter().filter(|slot| slot.type_id == slot::PLUGIN && self.is_identity());
+        let texts: Vec<_> = fitting.filter_map(|slot| slot.body.get(NONCE + WRAP..)).collect();
+        let mut groups: Vec<_> = texts.iter().copied().filter_map(stanza::parse_all).collect();
+        groups.retain(|stanzas| !stanzas.is_empty());
+        if groups.is_empty() {
+            return Ok(Claims::new());
+        }
+        let (question, mut last) = (texts.concat(), lock(&self.last));
+        if last.0 != question {
+            let talk = |client: &mut Client| client.unwrap(&self.text, &groups);
+            *last = (question, self.run("--age-plugin=identity-v1", talk)?);
+        }
+        Ok(claims(slots, slot::PLUGIN, |body| {
+            let wrap = body.get(..NONCE + WRAP)?;
+            last.1.iter().find_map(|secret| kek(secret).unwrap(wrap, binding))
+        }))
     }
 }

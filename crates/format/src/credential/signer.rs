@@ -8,14 +8,13 @@ use ssh_key::{HashAlg, LineEnding, PrivateKey, SshSig};
 use zeroize::Zeroizing;
 
 use super::file::decode_entry;
-use super::openssh::{self, PrivateKeyFile, PublicLine, split_unquoted};
-use super::passphrase::Passphrase;
+use super::lines::CredentialLine;
+use super::openssh::{self, PrivateKeyFile};
+use super::public_line::PublicLine;
 use crate::base::credential_error::{CredentialError, CredentialKind};
 use crate::base::entropy::NewSecret;
 use crate::base::error::Error;
-use crate::base::limits::MAX_CREDENTIAL_FILE;
 use crate::base::secret::Secret;
-use crate::encoding::text;
 use crate::wire::signature::SIGNATURE_LEN;
 
 const NAMESPACE: &str = "sivcrypt";
@@ -51,10 +50,9 @@ impl SigningKey {
         NewSecret::draw(false).map(Self::from)
     }
 
-    /// Reads an OpenSSH private key. If it has a passphrase and none is given, the error is
-    /// [`CredentialError::NeedsPassphrase`].
-    pub fn parse(file: &[u8], passphrase: Option<&Passphrase>) -> Result<Self, CredentialError> {
-        private_key(file)?.secret(passphrase.map(Passphrase::expose)).map(Self::from_secret)
+    /// Reads an OpenSSH private key. If it needs one, `passphrase` is a line in any encoding.
+    pub fn parse(file: &[u8], passphrase: Option<&[u8]>) -> Result<Self, CredentialError> {
+        private_key(file)?.secret(passphrase).map(Self::from_secret)
     }
 
     /// The key as an OpenSSH private key with no passphrase, with its last line's end.
@@ -90,17 +88,10 @@ fn sshsig(message: &[u8]) -> Vec<u8> {
 }
 
 fn private_key(file: &[u8]) -> Result<PrivateKeyFile, CredentialError> {
-    PrivateKeyFile::parse(file)?.ok_or_else(|| {
-        let text = text::decode_lossy(file);
-        entries(&text)
-            .next()
-            .map_or(CredentialError::Empty, |line| what_else(line, CredentialKind::SigningKey))
-    })
-}
-
-fn entries(text: &str) -> impl Iterator<Item = &str> {
-    let lines = text.split(['\n', '\r']).map(|line| line.trim_start_matches('\u{feff}').trim());
-    lines.filter(|line| !line.is_empty() && !line.starts_with('#'))
+    match PrivateKeyFile::parse(file)? {
+        Some(key) => Ok(key),
+        None => Err(what_else(&CredentialLine::split(file)?[0].text, CredentialKind::SigningKey)),
+    }
 }
 
 /// Names a line that is not of the wanted kind.
@@ -118,20 +109,14 @@ fn what_else(line: &str, wanted: CredentialKind) -> CredentialError {
 }
 
 impl Signer {
-    /// Reads lines as in `authorized_keys` or `allowed_signers`. It passes over other types of key,
-    /// certificate authorities, and keys for other namespaces, if any signer is left.
+    /// Reads lines as in `authorized_keys` or `allowed_signers`. It passes over those that are
+    /// [for others](CredentialError::is_for_others), if any signer is left.
     pub fn parse_all(file: &[u8]) -> Result<Vec<Self>, CredentialError> {
-        if file.len() > MAX_CREDENTIAL_FILE {
-            return Err(CredentialError::FileTooLarge);
-        }
-        let text = text::decode_lossy(file);
         let (mut signers, mut passed_over) = (Vec::new(), CredentialError::Empty);
-        for line in entries(&text) {
-            match Self::parse_line(line) {
+        for line in CredentialLine::split(file)? {
+            match line.parse(Self::parse_line) {
                 Ok(signer) => signers.push(signer),
-                Err(fault @ (CredentialError::NotEd25519 | CredentialError::NotForSigning)) => {
-                    passed_over = fault
-                }
+                Err(fault) if fault.is_for_others() => passed_over = fault,
                 Err(fault) => return Err(fault),
             }
         }
@@ -164,21 +149,15 @@ impl Signer {
 
     fn parse_line(line: &str) -> Result<Self, CredentialError> {
         let wanted = CredentialKind::Signer;
-        let in_quotes = |quote| line.strip_prefix(quote)?.strip_suffix(quote);
-        let line = in_quotes('"').or(in_quotes('\'')).unwrap_or(line);
-        let PublicLine { before, public_key, comment } =
+        let PublicLine { principals, namespaces, public_key, comment } =
             PublicLine::parse(line, wanted).map_err(|_| what_else(line, wanted))?;
-        if VerifyingKey::from_bytes(&public_key).is_ok_and(|key| !key.is_weak()) {
-            let mut principals = None;
-            for field in before {
-                if !are_options(field)? {
-                    principals = principals.or(Some(field.trim_matches('"')));
-                }
-            }
-            let name = principals.or(Some(comment).filter(|comment| !comment.is_empty()));
-            return Ok(Self { public_key, name: name.map(String::from) });
+        if !namespaces.is_none_or(admits_us) {
+            return Err(CredentialError::NotForSigning);
+        } else if !VerifyingKey::from_bytes(&public_key).is_ok_and(|key| !key.is_weak()) {
+            return Err(CredentialError::InvalidPublicKey);
         }
-        Err(CredentialError::InvalidPublicKey)
+        let name = principals.or(Some(comment).filter(|comment| !comment.is_empty()));
+        Ok(Self { public_key, name: name.map(String::from) })
     }
 
     /// Strictly: canonical encodings, no points of small order, and no cofactor.
@@ -191,33 +170,6 @@ impl Signer {
         key.to_edwards().compress().0 == self.public_key
             && key.verify_strict(&sshsig(message), &signature).is_ok()
     }
-}
-
-/// Tells options from principals, and fails if they keep the key from signing for us.
-fn are_options(mut field: &str) -> Result<bool, CredentialError> {
-    let mut are_options = false;
-    while !field.is_empty() {
-        let option;
-        (option, field) = split_unquoted(field, |character| character == ',');
-        let (name, value) = option.split_once('=').unwrap_or((option, ""));
-        match name.to_ascii_lowercase().as_str() {
-            "cert-authority" => return Err(CredentialError::NotForSigning),
-            "namespaces" if !admits_us(value.trim_matches('"')) => {
-                return Err(CredentialError::NotForSigning);
-            }
-            "valid-after" | "valid-before" | "expiry-time" => {
-                return Err(CredentialError::TimeLimit);
-            }
-            name => {
-                let name = name.trim_start_matches("no-");
-                are_options |= !value.is_empty()
-                    || ["restrict", "pty", "user-rc"].contains(&name)
-                    || name.ends_with("-forwarding")
-                    || name.ends_with("-required");
-            }
-        }
-    }
-    Ok(are_options)
 }
 
 /// A list of patterns, as in `ssh_config`.

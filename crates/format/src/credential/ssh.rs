@@ -3,7 +3,8 @@
 use ed25519_dalek::{SigningKey, VerifyingKey};
 use zeroize::Zeroizing;
 
-use super::openssh::{PrivateKeyFile, PublicLine, split_unquoted};
+use super::openssh::PrivateKeyFile;
+use super::public_line::{PublicLine, split_unquoted};
 use crate::base::credential_error::{CredentialError, CredentialKind};
 use crate::base::secret::Secret;
 
@@ -21,10 +22,6 @@ pub(super) fn public_key(line: &str) -> Result<Option<[u8; 32]>, CredentialError
         Err(CredentialError::Unrecognized(_)) => return Ok(None),
         line => line?,
     };
-    let mut options = line.before.iter().flat_map(|field| field.split(','));
-    if options.any(|option| option.eq_ignore_ascii_case("cert-authority")) {
-        return Err(CredentialError::NotForSigning);
-    }
     let key = VerifyingKey::from_bytes(&line.public_key).ok().filter(|key| !key.is_weak());
     Ok(Some(key.ok_or(CredentialError::InvalidPublicKey)?.to_montgomery().to_bytes()))
 }

@@ -23,6 +23,11 @@ pub(crate) trait Wrap: Send + Sync + UnwindSafe + RefUnwindSafe {
     /// A wrapper that draws its own is only as safe as the system's generator, and so is the file.
     fn takes_our_randomness(&self) -> bool;
 
+    /// Whether a public key resists quantum computers. A plugin tells once it has made a slot.
+    fn is_post_quantum(&self) -> Option<bool> {
+        None
+    }
+
     /// Returns the slot's body.
     fn wrap(
         &self,
@@ -54,13 +59,26 @@ pub(crate) trait Unwrap: Send + Sync + UnwindSafe + RefUnwindSafe {
         false
     }
 
-    /// The file key that a slot claims, or `None` if the slot is not for this credential.
+    /// The file keys that this credential's slots claim.
     fn unwrap(
         &self,
-        slot: &Slot,
+        slots: &[Slot],
         binding: &Binding,
         allowance: Allowance,
-    ) -> Result<Option<Secret>, Error>;
+    ) -> Result<Claims, Error>;
+}
+
+/// File keys, each with the place of its slot.
+pub(crate) type Claims = Vec<(usize, Secret)>;
+
+/// Gives `open` the body of each slot of one type.
+pub(super) fn claims(
+    slots: &[Slot],
+    type_id: u8,
+    open: impl Fn(&[u8]) -> Option<Secret>,
+) -> Claims {
+    let fitting = slots.iter().enumerate().filter(|(_, slot)| slot.type_id == type_id);
+    fitting.filter_map(|(place, slot)| Some((place, open(&slot.body)?))).collect()
 }
 
 /// What it takes to try a slot. Credentials are tried in this order.

@@ -2,8 +2,8 @@
 
 pub mod armor;
 pub mod bech32;
-pub mod decoded;
 pub mod encoded;
 pub mod repair;
 pub mod stanza;
+pub mod stored;
 pub mod text;

@@ -2,7 +2,7 @@
 
 use crate::base::error::{Error, FrameFault};
 
-/// The plaintext bytes in every data frame but the last, which holds fewer.
+/// The most plaintext in a data frame.
 pub(crate) const FRAME_SIZE: usize = 1 << 20;
 /// No frame but the table is longer.
 pub(super) const MAX_STORED: usize = 2 << 20;

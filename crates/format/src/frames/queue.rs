@@ -112,6 +112,14 @@ impl Queue {
         }
     }
 
+    /// A job whose input is to be filled with the frame that holds `plaintext`.
+    pub fn expansion(&mut self, plaintext: std::ops::Range<u64>) -> Job {
+        let mut job = self.spare.pop().unwrap_or_default();
+        job.input.truncate(0);
+        let task = Task::Expand { len: (plaintext.end - plaintext.start) as usize };
+        Job { task, plaintext, failure: None, ..job }
+    }
+
     pub fn push(&mut self, job: Job) {
         lock(&self.shared.state).waiting.push_back((self.turns.end, job));
         self.turns.end += 1;

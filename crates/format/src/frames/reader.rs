@@ -1,151 +1,355 @@
-//! Undoing frames one at a time, for `Read` and `Seek`.
+//! Undoing frames, on any number of cores.
+//!
+//! A whole read finds each frame by the one before, and checks the table against them. A range,
+//! and whatever follows damage, goes by the table if there is one.
 
-use std::io::{self, Read, Seek};
+use std::mem;
+use std::ops::Range;
 
 use super::bytes::Bytes;
 use super::codec::Codec;
-use super::decoder::IndexDecoder;
-use super::layout::{self, BAD_FRAME, FRAME_SIZE};
+use super::layout::{self, FRAME_SIZE, PADDING, PAIR};
+use super::queue::{Job, Queue, Task};
 use super::splitter::{Frame, Splitter};
+use super::stored::{DAMAGED_TAIL, StoredBytes};
 use super::table::{Table, in_plaintext};
-use crate::base::error::Error;
-use crate::stream::reader::SegmentReader;
+use crate::base::error::{Error, ErrorKind, FrameFault};
+use crate::base::limits::MAX_INDEX;
+use crate::base::threads::Threads;
+use crate::parallel::open::Segments;
+use crate::stream::findings::Findings;
+use crate::stream::pieces::{EVERYTHING, Next, Pieces, share, share_within};
+use crate::stream::release::OnDamage;
+use crate::wire::params::{Flag, Params};
+
+pub(crate) struct Frames<'a> {
+    stored: StoredBytes<'a>,
+    /// The first data frame that holds less is the last.
+    least: usize,
+    on_damage: OnDamage,
+    reads_ahead: bool,
+    queue: Queue,
+    table: Option<Table>,
+    index: IndexDecoder,
+    pass: Pass,
+}
+
+struct Pass {
+    wanted: Range<u64>,
+    guide: Guide,
+    /// The frame that is out.
+    current: Option<Job>,
+    /// What comes after the frames in the queue.
+    ending: Option<Result<(), Error>>,
+    /// Why the table took over.
+    cause: Option<Error>,
+    findings: Findings,
+}
 
 /// What finds the next frame.
+#[allow(clippy::large_enum_variant, reason = "a reader has one, in memory that is wiped")]
 enum Guide {
-    /// The frames before it. Such a read checks the table at its end.
-    Sequence(Box<Splitter>),
-    /// The table, once there has been a seek. It comes with room for a frame.
-    Table(Table, Bytes),
+    Sequence {
+        splitter: Splitter,
+        /// Where the next data frame starts in the plaintext.
+        position: u64,
+        /// The last one waits until the table and the container's end are verified.
+        last: Option<Job>,
+    },
+    Table(Range<usize>),
+    Done,
 }
 
-/// It must not be used after an error.
-pub(crate) struct FrameReader<R> {
-    segments: SegmentReader<R>,
-    guide: Guide,
+#[derive(Default)]
+struct IndexDecoder {
     codec: Codec,
-    plaintext: Bytes,
-    /// Where `plaintext` starts, if it holds a frame's.
-    held: Option<u64>,
-    /// Where the frame at which the segments stand starts in the plaintext.
-    next: u64,
-    position: u64,
+    piece: Bytes,
+    /// Unless somebody wants it, the index is only checked.
+    kept: Option<Vec<u8>>,
 }
 
-impl<R: Read> FrameReader<R> {
-    pub fn new(segments: SegmentReader<R>) -> Self {
-        let (guide, (codec, plaintext)) =
-            (Guide::Sequence(Splitter::new().into()), Default::default());
-        Self { segments, guide, codec, plaintext, held: None, next: 0, position: 0 }
+impl IndexDecoder {
+    fn take(&mut self, frame: &[u8]) -> Result<(), Error> {
+        let (inner, len) = layout::index_piece(frame)?;
+        self.codec.expand(inner, len, &mut self.piece)?;
+        let Some(kept) = &mut self.kept else { return Ok(()) };
+        if kept.len() + len > MAX_INDEX {
+            return Err(Error::IndexTooLarge);
+        }
+        kept.try_reserve(len).map_err(|_| Error::OutOfMemory { bytes: kept.len() as u64 })?;
+        kept.extend_from_slice(&self.piece);
+        Ok(())
+    }
+}
+
+impl Pass {
+    fn new(wanted: Range<u64>, least: usize) -> Self {
+        let guide = Guide::Sequence { splitter: Splitter::new(least), position: 0, last: None };
+        Self {
+            wanted,
+            guide,
+            current: None,
+            ending: None,
+            cause: None,
+            findings: Findings::default(),
+        }
+    }
+}
+
+impl<'a> Frames<'a> {
+    pub fn new(
+        segments: Segments<'a>,
+        params: Params,
+        on_damage: OnDamage,
+        threads: Threads,
+    ) -> Result<Self, Error> {
+        let least = if params.has(Flag::ShortFrames) { 1 } else { FRAME_SIZE };
+        let mut stored = StoredBytes::new(segments);
+        stored.select(EVERYTHING, OnDamage::Fail)?;
+        let (queue, index) = (Queue::new(threads), IndexDecoder::default());
+        let (reads_ahead, pass) = (threads.0 != 1, Pass::new(EVERYTHING, least));
+        Ok(Self { stored, least, on_damage, reads_ahead, queue, table: None, index, pass })
     }
 
-    pub fn position(&self) -> u64 {
-        self.position
+    pub fn segments(&self) -> &Segments<'a> {
+        &self.stored.segments
     }
 
-    pub fn read(&mut self, buffer: &mut [u8]) -> Result<usize, Error> {
-        loop {
-            if let Some(start) = self.held {
-                let len = self.plaintext.len();
-                let rest = &self.plaintext[(self.position - start).min(len as u64) as usize..];
-                if !rest.is_empty() || len < FRAME_SIZE {
-                    let count = buffer.len().min(rest.len());
-                    buffer[..count].copy_from_slice(&rest[..count]);
-                    self.position += count as u64;
-                    return Ok(count);
-                }
+    pub fn segments_mut(&mut self) -> &mut Segments<'a> {
+        &mut self.stored.segments
+    }
+
+    /// Has whole reads keep the index that they pass.
+    pub fn keep_index(&mut self) {
+        self.index.kept = Some(Vec::new());
+    }
+
+    /// The index that a whole read has just passed, if it was kept.
+    pub fn passed_index(&mut self) -> Option<Vec<u8>> {
+        let is_at_end = matches!(self.pass.guide, Guide::Done) && self.pass.cause.is_none();
+        let is_whole = self.pass.wanted == EVERYTHING && self.pass.findings.is_intact();
+        self.index.kept.take_if(|_| is_at_end && is_whole)
+    }
+
+    /// Reads the index by the table. Call `select` next.
+    pub fn read_index(&mut self) -> Result<Vec<u8>, Error> {
+        self.load_table()?;
+        let table = self.table.as_ref().ok_or(DAMAGED_TAIL)?;
+        self.stored.select(table.stored(table.skippable()), self.on_damage)?;
+        let mut index = IndexDecoder { kept: Some(Vec::new()), ..IndexDecoder::default() };
+        let mut frame = Bytes::default();
+        for Range { start, end } in table.skippable().map(|at| table.stored(at..at + 1)) {
+            let mut header = [0; PAIR];
+            self.stored.fill_from_tail(&mut header)?;
+            if layout::unpair(header).0 == PADDING {
+                break;
             }
-            self.load().map_err(|error| in_plaintext(error, Some(self.next)))?;
-            self.held = Some(self.next);
-            self.next += FRAME_SIZE as u64;
+            frame.resize((end - start) as usize)?;
+            frame[..PAIR].copy_from_slice(&header);
+            self.stored.fill_from_tail(&mut frame[PAIR..])?;
+            index.take(&frame)?;
+        }
+        Ok(index.kept.unwrap_or_default())
+    }
+
+    fn load_table(&mut self) -> Result<(), Error> {
+        if self.table.is_none() {
+            let (stored, on_damage) = (&mut self.stored, self.on_damage);
+            self.table =
+                Some(Table::load(stored.len(on_damage)?, self.least, |offset, buffer| {
+                    stored.select(offset..offset + buffer.len() as u64, on_damage)?;
+                    stored.fill_from_tail(buffer)
+                })?);
+        }
+        Ok(())
+    }
+
+    /// Goes on from `start` by the table, if there is one. Only a salvage does without one that is
+    /// there but invalid.
+    fn follow_table(&mut self, start: u64) -> Result<bool, Error> {
+        match self.load_table() {
+            Ok(()) | Err(Error::NotSeekable | Error::Frames(FrameFault::DamagedTail)) => {}
+            Err(Error::Frames(_)) if self.on_damage == OnDamage::Salvage => {}
+            Err(error) => return Err(error),
+        }
+        let Some(table) = &self.table else { return Ok(false) };
+        let frames = table.frames_of(&(start..self.pass.wanted.end));
+        self.stored.select(table.stored(frames.clone()), self.on_damage)?;
+        (self.pass.guide, self.pass.ending) = (Guide::Table(frames), None);
+        Ok(true)
+    }
+
+    fn empty_queue(&mut self) {
+        self.queue.spare.extend(self.pass.current.take());
+        while let Some(job) = self.queue.pop(true) {
+            self.queue.spare.push(job);
         }
     }
 
-    fn load(&mut self) -> Result<(), Error> {
-        match &mut self.guide {
-            Guide::Table(table, frame) => {
-                let number = table.frame_at(self.next);
-                let (stored, plaintext) =
-                    (table.stored(number..number + 1), table.plaintext(number));
-                frame.resize((stored.end - stored.start) as usize)?;
-                fill(&mut self.segments, frame)?;
-                match layout::content_len(frame)? {
-                    len if len as u64 == plaintext.end - plaintext.start => {
-                        self.codec.expand(frame, len, &mut self.plaintext)
-                    }
-                    _ => Err(BAD_FRAME),
+    /// Puts the next frame in the queue, and says whether there may be another.
+    fn feed(&mut self) -> Result<bool, Error> {
+        let Self { stored, queue, pass: Pass { guide, wanted, .. }, .. } = self;
+        match (guide, &self.table) {
+            (Guide::Table(frames), Some(table)) => {
+                let Some(frame) = frames.next() else { return Ok(false) };
+                let (mut job, bytes) =
+                    (queue.expansion(table.plaintext(frame)), table.stored(frame..frame + 1));
+                job.input.resize((bytes.end - bytes.start) as usize)?;
+                let start = Some(job.plaintext.start);
+                if !stored.fill(&mut job.input).map_err(|error| in_plaintext(error, start))? {
+                    let lost = Error::Frames(FrameFault::DamagedFrame);
+                    (job.task, job.failure) = (Task::Nothing, Some(lost));
                 }
+                queue.push(job);
+                Ok(true)
             }
-            // After the last data frame this goes on to the end, so that is verified first.
-            Guide::Sequence(splitter) => {
-                let mut index = IndexDecoder::default();
-                loop {
-                    let count = self.segments.read(splitter.room()?)?;
-                    if count == 0 {
-                        return splitter.finish();
-                    }
-                    match splitter.advance(count)? {
-                        Some(Frame::Data { len }) => {
-                            self.codec.expand(&splitter.frame, len, &mut self.plaintext)?;
-                            if len == FRAME_SIZE {
-                                return Ok(());
-                            }
+            (Guide::Sequence { splitter, position, last }, _) => loop {
+                let next_frame = last.is_none().then_some(*position);
+                let read = stored.read(splitter.room()?);
+                let (count @ 1.., _) = read.map_err(|error| in_plaintext(error, next_frame))?
+                else {
+                    splitter.finish()?;
+                    last.take().into_iter().for_each(|job| queue.push(job));
+                    return Ok(false);
+                };
+                match splitter.advance(count)? {
+                    Some(Frame::Data { len, is_last }) => {
+                        let plaintext = *position..*position + len as u64;
+                        *position = plaintext.end;
+                        if !is_last && plaintext.end <= wanted.start {
+                            self.pass.findings.reached = plaintext.end;
+                            continue;
                         }
-                        Some(Frame::Index) => index.take(&splitter.frame, &mut io::sink())?,
-                        None => {}
+                        let mut job = queue.expansion(plaintext);
+                        mem::swap(&mut job.input, &mut splitter.frame);
+                        if !is_last {
+                            queue.push(job);
+                            return Ok(*position < wanted.end);
+                        }
+                        *last = Some(job);
                     }
+                    Some(Frame::Index) => self.index.take(&splitter.frame)?,
+                    None => {}
+                }
+            },
+            _ => Ok(false),
+        }
+    }
+
+    /// For when all frames before a fault are out.
+    fn recover(&mut self, fault: Error) -> Result<(), Error> {
+        let is_in_segment = matches!(
+            fault,
+            Error::DamagedSegment { .. }
+                | Error::BadEnd { .. }
+                | Error::Truncated
+                | Error::Frames(FrameFault::DamagedTail)
+        );
+        let goes_on = match self.on_damage {
+            OnDamage::Fail => false,
+            OnDamage::List => is_in_segment,
+            OnDamage::Salvage => fault.kind() == ErrorKind::Damaged,
+        };
+        let (Guide::Sequence { last, .. }, true) = (&mut self.pass.guide, goes_on) else {
+            return Err(fault);
+        };
+        let (last, start) = (last.take(), self.pass.findings.reached.max(self.pass.wanted.start));
+        self.pass.cause = Some(fault.clone());
+        if matches!(fault, Error::Frames(FrameFault::BadTable)) || !self.follow_table(start)? {
+            last.into_iter().for_each(|job| self.queue.push(job));
+            let is_cut = matches!(fault, Error::BadEnd { .. } | Error::Truncated);
+            self.pass.findings.other_faults.extend((!is_cut).then(|| fault.clone()));
+            let lost_table = Error::Frames(FrameFault::NoTable);
+            self.pass.findings.end_fault = Some(if is_cut { fault } else { lost_table });
+            self.pass.ending = Some(Ok(()));
+        }
+        Ok(())
+    }
+
+    fn conclude(&mut self) -> Result<(), Error> {
+        let Pass { guide, wanted, findings, cause, .. } = &mut self.pass;
+        match (mem::replace(guide, Guide::Done), &self.table) {
+            (Guide::Table(_), Some(table)) => {
+                if *wanted == EVERYTHING
+                    && !self.stored.is_whole(table.stored(table.skippable()), self.on_damage)?
+                {
+                    findings.other_faults.push(DAMAGED_TAIL);
+                }
+                findings.other_faults.extend(self.stored.faults());
+                // Damage that neither frames nor tail show must not be forgotten.
+                let unexplained = cause.clone().filter(|_| findings.is_intact());
+                findings.other_faults.extend(unexplained);
+            }
+            (Guide::Done, _) => return Ok(()),
+            _ => {}
+        }
+        findings.signature_verified = self.stored.segments.findings().signature_verified;
+        Ok(())
+    }
+}
+
+impl Pieces for Frames<'_> {
+    fn verified_len(&mut self) -> Result<u64, Error> {
+        self.load_table().map(|()| self.table.as_ref().map_or(0, Table::plaintext_len))
+    }
+
+    fn select(&mut self, wanted: Range<u64>) -> Result<(), Error> {
+        self.empty_queue();
+        self.index.kept.iter_mut().for_each(Vec::clear);
+        self.pass = Pass::new(wanted.clone(), self.least);
+        if wanted == EVERYTHING || !self.follow_table(wanted.start)? {
+            self.stored.select(EVERYTHING, OnDamage::Fail)?;
+        }
+        Ok(())
+    }
+
+    fn advance(&mut self) -> Result<Next, Error> {
+        self.queue.spare.extend(self.pass.current.take());
+        loop {
+            let Some(mut job) = self.queue.pop(self.pass.ending.is_some() || !self.reads_ahead)
+            else {
+                match self.pass.ending.clone() {
+                    None => {
+                        self.pass.ending = self.feed().map(|more| (!more).then_some(())).transpose()
+                    }
+                    Some(Ok(())) => return self.conclude().map(|()| Next::End),
+                    Some(Err(fault)) => self.recover(fault)?,
+                }
+                continue;
+            };
+            let wanted = share(job.plaintext.clone(), &self.pass.wanted);
+            let (len, Pass { guide, findings, .. }) = (wanted.end - wanted.start, &mut self.pass);
+            let may_lose = self.on_damage != OnDamage::Fail && matches!(guide, Guide::Table(_));
+            match job.failure.take() {
+                Some(fault) if !may_lose || fault.kind() != ErrorKind::Damaged => {
+                    // No later frame may go out in its place.
+                    if let Guide::Sequence { last, .. } = guide {
+                        *last = None;
+                    }
+                    self.empty_queue();
+                    self.pass.ending = Some(Err(fault));
+                }
+                failure => {
+                    (findings.written, findings.reached) =
+                        (findings.written + len, job.plaintext.end);
+                    if failure.is_none() {
+                        self.pass.current = Some(job);
+                        return Ok(Next::Piece);
+                    }
+                    findings.add_lost(wanted);
+                    self.queue.spare.push(job);
+                    return Ok(Next::Lost(len));
                 }
             }
         }
     }
-}
 
-impl<R: Read + Seek> FrameReader<R> {
-    /// The position must be set anew after this.
-    pub fn verified_len(&mut self) -> Result<u64, Error> {
-        Ok(self.table()?.plaintext_len)
+    fn piece(&self) -> &[u8] {
+        let Pass { current, wanted, .. } = &self.pass;
+        current.as_ref().map_or(&[], |job| &job.output[share_within(job.plaintext.clone(), wanted)])
     }
 
-    pub fn set_position(&mut self, position: u64) -> Result<(), Error> {
-        let start = position - position % FRAME_SIZE as u64;
-        let is_at_hand = self.held.unwrap_or(self.next) == start;
-        self.position = position;
-        if is_at_hand && matches!(self.guide, Guide::Sequence(_)) {
-            return Ok(());
-        }
-        let held = self.held;
-        let table = self.table()?;
-        let mut number = table.frame_at(position);
-        let is_held = held == Some(table.plaintext(number).start);
-        number += usize::from(is_held);
-        let stored = table.stored(number..number).start;
-        (self.held, self.next) = (held.filter(|_| is_held), number as u64 * FRAME_SIZE as u64);
-        self.segments.set_position(stored)
+    fn findings(&self) -> Findings {
+        self.pass.findings.clone()
     }
-
-    fn table(&mut self) -> Result<&Table, Error> {
-        if let Guide::Sequence(_) = self.guide {
-            let segments = &mut self.segments;
-            let table = segments.verified_len().and_then(|len| {
-                Table::load(len, |offset, buffer| {
-                    segments.set_position(offset)?;
-                    fill(segments, buffer)
-                })
-            });
-            self.guide =
-                Guide::Table(table.map_err(|it| in_plaintext(it, None))?, Bytes::default());
-        }
-        let Guide::Table(table, _) = &self.guide else { unreachable!("it was just loaded") };
-        Ok(table)
-    }
-}
-
-fn fill(segments: &mut SegmentReader<impl Read>, mut buffer: &mut [u8]) -> Result<(), Error> {
-    while !buffer.is_empty() {
-        match segments.read(buffer)? {
-            0 => return Err(Error::InputChanged),
-            count => buffer = &mut buffer[count..],
-        }
-    }
-    Ok(())
 }

@@ -3,13 +3,13 @@
 use std::mem;
 
 use super::bytes::Bytes;
-use super::layout::{self, BAD_FRAME, BAD_TABLE, Extent, FRAME_SIZE, PAIR, Walk};
+use super::layout::{self, BAD_FRAME, BAD_TABLE, Extent, PAIR, Walk};
 use super::layout::{INDEX, MAX_FRAMES, MAX_STORED, PADDING, TABLE};
 use crate::base::error::Error;
 
 /// A frame that a reader has a use for.
 pub(super) enum Frame {
-    Data { len: usize },
+    Data { len: usize, is_last: bool },
     Index,
 }
 
@@ -26,6 +26,8 @@ enum Phase {
 pub(super) struct Splitter {
     /// What [`advance`](Self::advance) has announced, until the next call of `room`.
     pub frame: Bytes,
+    /// The first data frame that holds less is the last.
+    least: usize,
     filled: usize,
     wanted: usize,
     walk: Walk,
@@ -37,9 +39,10 @@ pub(super) struct Splitter {
 }
 
 impl Splitter {
-    pub fn new() -> Self {
+    pub fn new(least: usize) -> Self {
         let (frame, walk, expected, seen) = Default::default();
-        Self { frame, filled: 0, wanted: PAIR, walk, phase: Phase::Data, frames: 0, expected, seen }
+        let phase = Phase::Data;
+        Self { frame, least, filled: 0, wanted: PAIR, walk, phase, frames: 0, expected, seen }
     }
 
     /// Where the next stored bytes go. It is never empty.
@@ -63,9 +66,9 @@ impl Splitter {
         match (layout::unpair(header), self.phase) {
             (_, Phase::Data) => match self.walk.advance(&self.frame)? {
                 Extent::Known { stored, content } if stored == self.filled => {
-                    let phase = if content < FRAME_SIZE { Phase::Index } else { Phase::Data };
-                    self.end_frame(content, phase)?;
-                    return Ok(Some(Frame::Data { len: content }));
+                    let is_last = content < self.least;
+                    self.end_frame(content, if is_last { Phase::Index } else { Phase::Data })?;
+                    return Ok(Some(Frame::Data { len: content, is_last }));
                 }
                 Extent::Needs(len) | Extent::Known { stored: len, .. } => self.wanted = len,
             },

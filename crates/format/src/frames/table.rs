@@ -9,16 +9,18 @@ use crate::base::error::{Error, FrameFault};
 const PIECE: usize = 1 << 16;
 
 pub(super) struct Table {
-    /// Where each frame starts in the stored bytes, and then where the table does.
-    starts: Vec<u64>,
-    pub data_frames: usize,
-    pub plaintext_len: u64,
+    /// Where each frame starts, and then the table: in the stored bytes, and in the plaintext.
+    starts: Vec<(u64, u64)>,
+    /// It is unknown until the last of them has come.
+    data_frames: Option<usize>,
 }
 
 impl Table {
-    /// `read` fills a buffer from an offset of the stored bytes, of which there are `len`.
+    /// `read` fills a buffer from an offset of the stored bytes, of which there are `len`. The
+    /// first data frame that holds less than `least` is the last.
     pub fn load(
         len: u64,
+        least: usize,
         mut read: impl FnMut(u64, &mut [u8]) -> Result<(), Error>,
     ) -> Result<Self, Error> {
         let (mut footer, mut header) = ([0; FOOTER], [0; PAIR]);
@@ -29,7 +31,7 @@ impl Table {
             return Err(BAD_TABLE);
         }
 
-        let mut table = Self { starts: vec![0], data_frames: 0, plaintext_len: 0 };
+        let mut table = Self { starts: vec![(0, 0)], data_frames: None };
         let end = len - FOOTER as u64;
         for offset in (start..end).step_by(PIECE) {
             let mut piece = vec![0; (end - offset).min(PIECE as u64) as usize];
@@ -38,50 +40,57 @@ impl Table {
             if offset == start {
                 header = *pairs.split_off_first().expect("the table has a header");
             }
-            pairs.iter().try_for_each(|&entry| table.add(entry))?;
+            pairs.iter().try_for_each(|&entry| table.add(entry, least))?;
         }
         let is_whole = header == layout::table_header(frames)
-            && table.starts.last() == Some(&start)
-            && table.has_last_frame();
+            && table.end().0 == start
+            && table.data_frames.is_some();
         if is_whole { Ok(table) } else { Err(BAD_TABLE) }
     }
 
-    fn has_last_frame(&self) -> bool {
-        self.plaintext_len < self.data_frames as u64 * FRAME_SIZE as u64
+    fn end(&self) -> (u64, u64) {
+        self.starts[self.starts.len() - 1]
     }
 
-    fn add(&mut self, entry: [u8; PAIR]) -> Result<(), Error> {
-        let ((stored, content), is_data) = (layout::unpair(entry), !self.has_last_frame());
+    fn add(&mut self, entry: [u8; PAIR], least: usize) -> Result<(), Error> {
+        let ((stored, content), (stored_end, plaintext_end)) = (layout::unpair(entry), self.end());
         if !(PAIR..=MAX_STORED).contains(&(stored as usize))
-            || content > if is_data { FRAME_SIZE } else { 0 }
+            || content > if self.data_frames.is_none() { FRAME_SIZE } else { 0 }
         {
             return Err(BAD_TABLE);
         }
+        if content < least {
+            self.data_frames.get_or_insert(self.starts.len());
+        }
         let bytes = size_of_val(&self.starts[..]) as u64;
         self.starts.try_reserve(1).map_err(|_| Error::OutOfMemory { bytes })?;
-        self.starts.push(self.starts[self.starts.len() - 1] + u64::from(stored));
-        self.data_frames += usize::from(is_data);
-        self.plaintext_len += content as u64;
+        self.starts.push((stored_end + u64::from(stored), plaintext_end + content as u64));
         Ok(())
+    }
+
+    pub fn plaintext_len(&self) -> u64 {
+        self.end().1
     }
 
     /// The index and padding frames.
     pub fn skippable(&self) -> Range<usize> {
-        self.data_frames..self.starts.len() - 1
+        self.data_frames.unwrap_or(0)..self.starts.len() - 1
     }
 
-    /// The data frame that holds an offset, or the last one.
-    pub fn frame_at(&self, offset: u64) -> usize {
-        (offset.min(self.plaintext_len) / FRAME_SIZE as u64) as usize
+    /// The data frames that hold these bytes. Past the end, that is the last one.
+    pub fn frames_of(&self, plaintext: &Range<u64>) -> Range<usize> {
+        let data = &self.starts[..self.skippable().start];
+        let frame_at = |offset| data.partition_point(|start| start.1 <= offset) - 1;
+        let first = frame_at(plaintext.start);
+        first..if plaintext.is_empty() { first } else { frame_at(plaintext.end - 1) + 1 }
     }
 
     pub fn stored(&self, frames: Range<usize>) -> Range<u64> {
-        self.starts[frames.start]..self.starts[frames.end]
+        self.starts[frames.start].0..self.starts[frames.end].0
     }
 
     pub fn plaintext(&self, frame: usize) -> Range<u64> {
-        let start = frame as u64 * FRAME_SIZE as u64;
-        start..self.plaintext_len.min(start + FRAME_SIZE as u64)
+        self.starts[frame].1..self.starts[frame + 1].1
     }
 }
 

@@ -1,12 +1,16 @@
-use std::io::{self, IoSliceMut, Read};
+use std::fs::File;
+use std::io::{self, Cursor, IoSliceMut, Read, Seek};
 
-use super::read_at::ReadAt;
+use super::read_at::{ReadAt, Seeking, SkippingBadSectors};
 use super::replay::Recorder;
 use super::snapshot::Snapshot;
 use crate::base::error::Error;
 
 /// Plaintext to encrypt, or a container to open.
-pub struct Input<'a>(Source<'a>);
+pub struct Input<'a> {
+    source: Source<'a>,
+    pub(crate) salvages: bool,
+}
 
 impl<'a> Input<'a> {
     /// A pipe, or anything else that is read once, in order.
@@ -15,20 +19,61 @@ impl<'a> Input<'a> {
     /// an error elsewhere, a run still waits for a `read` that is under way; a reader that may
     /// block for long can return [`io::ErrorKind::Interrupted`] now and then to let the run end.
     pub fn stream(reader: impl Read + Send + 'a) -> Self {
-        Self(Source::Stream(Box::new(reader)))
+        Self { source: Source::Stream(Box::new(reader)), salvages: false }
     }
 
     /// A regular file or a slice, which threads read side by side.
     pub fn positioned(source: impl ReadAt + Send + 'a) -> Self {
-        Self(Source::File(Snapshot::unmeasured(Box::new(source))))
+        Self { source: Source::File(Snapshot::unmeasured(Box::new(source))), salvages: false }
+    }
+
+    /// Anything else that can seek, from where it stands. Threads take turns at it.
+    pub fn seekable(reader: impl Read + Seek + Send + 'a) -> Self {
+        Self::positioned(Seeking::new(reader))
+    }
+
+    /// Has a container give all that still verifies. Damage is then in the
+    /// [findings](crate::Findings), and costs:
+    ///
+    /// | Damage | Lost |
+    /// |---|---|
+    /// | In a segment, or a sector that cannot be read | That segment; with frames, each frame that it touches |
+    /// | In the header, if a credential's slot is whole | Nothing. The [`header`](crate::Container::header) is a guess |
+    /// | Bytes after the end | Nothing but a search of about a second |
+    /// | Bytes added or dropped, or a frame and the table of frames | All that follows |
+    ///
+    /// A stream with frames is first copied to a temporary file, still encrypted.
+    #[must_use]
+    pub fn salvage(self, salvages: bool) -> Self {
+        Self { salvages, ..self }
     }
 
     /// Starts the work on this input. From here on, a file must keep its size.
-    pub(crate) fn open(mut self) -> Result<Source<'a>, Error> {
-        if let Source::File(file) = &mut self.0 {
-            file.measure()?;
+    pub(crate) fn open(self) -> Result<Source<'a>, Error> {
+        let Source::File(mut file) = self.source else { return Ok(self.source) };
+        if self.salvages {
+            file = Snapshot::unmeasured(Box::new(SkippingBadSectors(file)));
         }
-        Ok(self.0)
+        file.measure().map(|()| Source::File(file))
+    }
+}
+
+impl<'a> From<&'a [u8]> for Input<'a> {
+    fn from(bytes: &'a [u8]) -> Self {
+        Self::positioned(bytes)
+    }
+}
+
+impl<'a, T: AsRef<[u8]> + Send + 'a> From<Cursor<T>> for Input<'a> {
+    fn from(cursor: Cursor<T>) -> Self {
+        Self::seekable(cursor)
+    }
+}
+
+impl From<File> for Input<'_> {
+    fn from(file: File) -> Self {
+        let is_regular = file.metadata().is_ok_and(|metadata| metadata.is_file());
+        if is_regular { Self::seekable(file) } else { Self::stream(file) }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Reading the start of a stream twice.
 
-use std::io::{self, Cursor, IoSliceMut, Read, Seek, SeekFrom};
+use std::io::{self, Cursor, IoSliceMut, Read};
 
 /// Keeps what is read through it in memory, unwiped.
 pub(crate) struct Recorder<R>(Replay<R>);
@@ -53,18 +53,5 @@ impl<R: Read> Read for Replay<R> {
         } else {
             self.input.read_vectored(buffers)
         }
-    }
-}
-
-impl<R: Seek> Seek for Replay<R> {
-    fn seek(&mut self, target: SeekFrom) -> io::Result<u64> {
-        let position = self.input.seek(match target {
-            SeekFrom::Current(step) => {
-                SeekFrom::Current(step.saturating_sub_unsigned(self.unread()))
-            }
-            absolute => absolute,
-        })?;
-        (self.seen, self.saw_end) = (Cursor::default(), false);
-        Ok(position)
     }
 }

@@ -51,3 +51,16 @@ pub(crate) fn write_all(
 pub(crate) fn flush(output: &mut (impl Write + ?Sized)) -> Result<(), Error> {
     uninterrupted(|| output.flush()).map_err(Error::writing)
 }
+
+pub(crate) fn write_zeros(output: &mut (impl Write + ?Sized), mut left: u64) -> Result<(), Error> {
+    static ZEROS: [u8; 4096] = [0; 4096];
+    while left > 0 {
+        let mut pieces = [(); 64].map(|()| {
+            let len = left.min(ZEROS.len() as u64);
+            left -= len;
+            IoSlice::new(&ZEROS[..len as usize])
+        });
+        write_all(output, &mut pieces)?;
+    }
+    Ok(())
+}

@@ -17,7 +17,7 @@ use crate::wire::header::Header;
 use crate::wire::params::Binding;
 use crate::wire::position::Position;
 use crate::wire::signature;
-use crate::wire::slot::Slot;
+use crate::wire::slot::{Slot, SlotKind};
 
 /// Without it, rekeying a planted file could leak another file's key.
 #[derive(Clone, Copy)]
@@ -38,6 +38,7 @@ pub(crate) struct KeyMaker {
     pub binding: Binding,
     pub backend: Backend,
     pub basis: Basis,
+    pub allows_mixed: bool,
 }
 
 /// What a file's key depends on, beside the locks and the noise.
@@ -70,18 +71,35 @@ impl KeyMaker {
         self.noise.mix_into(with_signer).field(content).finish()
     }
 
-    /// Adds our slots after those that are there.
-    fn add_slots(&self, root: &Secret, key: &FileKey, slots: &mut Vec<Slot>) -> Result<(), Error> {
-        for lock in self.locks.iter() {
-            let place = u8::try_from(slots.len()).map_err(|_| Error::TooManySlots)?;
+    /// Refuses to put a post-quantum public key and a classic one on one file. Nothing tells of an
+    /// `old` plugin's slot, so it counts as classic only against a new post-quantum one.
+    pub fn check_mix<'a>(
+        &self,
+        old: &[Slot],
+        new: impl Iterator<Item = &'a dyn Wrap>,
+    ) -> Result<(), Error> {
+        let new: Vec<_> = new.filter_map(Wrap::is_post_quantum).collect();
+        let had = |kind| old.iter().any(|slot| slot.kind == kind);
+        let (adds_quantum, adds_classic) = (new.contains(&true), new.contains(&false));
+        let mixes = adds_classic && (adds_quantum || had(SlotKind::XWing))
+            || adds_quantum && (had(SlotKind::X25519) || had(SlotKind::Plugin));
+        if mixes && !self.allows_mixed { Err(Error::MixedRecipients) } else { Ok(()) }
+    }
+
+    pub fn all_locks(&self) -> impl Iterator<Item = &dyn Wrap> {
+        self.locks.iter().map(|lock| &**lock)
+    }
+
+    fn slots(&self, root: &Secret, key: &FileKey) -> Result<Vec<Slot>, Error> {
+        let mut slots = Vec::new();
+        for (place, lock) in (0..=u8::MAX).zip(self.all_locks()) {
             let randomness = |bytes: &mut [u8]| root.derive_into("slot", &[&[place]], bytes);
             let body = lock.wrap(&key.secret, &key.binding, &randomness)?;
             slots.push(Slot::new(lock.slot_type(), body)?);
         }
-        Ok(())
+        self.check_mix(&[], self.all_locks()).map(|()| slots)
     }
 
-    /// A place with no label gets one from the file key.
     pub fn new_file(
         &self,
         purpose: Purpose,
@@ -111,15 +129,15 @@ impl KeyMaker {
             .signing_key
             .as_ref()
             .map(|signing_key| sign_header(signing_key, &key.secret, &key.binding, position));
-        let mut slots = Vec::new();
-        self.add_slots(&root, &key, &mut slots)?;
-        Ok((key.header_with(slots)?, key))
+        Ok((key.header_with(self.slots(&root, &key)?)?, key))
     }
 
-    /// The header keeps the file's own parameters, whatever ours are.
-    pub fn change_keys(&self, key: &FileKey, mut slots: Vec<Slot>) -> Result<Header, Error> {
-        let root = self.root(Purpose::ChangingKeys, &key.binding, &[key.secret.expose()]);
-        self.add_slots(&root, key, &mut slots)?;
-        key.header_with(slots)
+    /// A key to take the place of `old`. The file keeps its own parameters, whatever ours are.
+    pub fn next_file_key(&self, old: &FileKey) -> FileKey {
+        let root = self.root(Purpose::ChangingKeys, &old.binding, &[old.secret.expose()]);
+        FileKey {
+            position: old.position,
+            ..FileKey::new(root.derive("file key", &[]), &old.binding)
+        }
     }
 }

@@ -6,7 +6,7 @@ use crate::base::error::Error;
 use crate::credential::signer::Signer;
 use crate::credential::traits::{Allowance, Unwrap};
 use crate::wire::header::Header;
-use crate::wire::params::{Binding, Params};
+use crate::wire::params::{Binding, Flag, Params};
 use crate::wire::slot::Slot;
 
 /// All that a reader knows before it sees a file.
@@ -55,8 +55,45 @@ impl Keyring {
         Ok(FileKey { signature: header.signature.clone(), position: header.position, ..key })
     }
 
+    /// Opens a guess at a damaged header. A segment or a record that verifies stands in for the
+    /// header's MAC, since its key depends on the file key, the parameters and the context.
+    pub fn open_guess<T>(
+        &self,
+        guess: &Header,
+        mut confirm: impl FnMut(&FileKey) -> Option<T>,
+    ) -> Result<Option<(FileKey, T)>, Error> {
+        let others = Params::all()
+            .filter(|params| *params != guess.params && params.has(Flag::Log) == guess.is_log());
+        let fits_context = |params: &Params| params.has(Flag::Context) != self.context.is_empty();
+        let mut first_error = None;
+        for params in [guess.params].into_iter().chain(others).filter(fits_context) {
+            match self.find(params, &guess.slots, |key| confirm(&key).map(|proof| (key, proof))) {
+                Ok(None) => {}
+                Ok(Some((key, proof))) => {
+                    return Ok(Some((self.with_signature(key, guess)?, proof)));
+                }
+                // The cost may be what is damaged, and another credential may still fit.
+                Err(error) => first_error = first_error.or(Some(error)),
+            }
+        }
+        first_error.map_or(Ok(None), Err)
+    }
+
+    /// The signature may be what is damaged. That is fatal only where one is required.
+    fn with_signature(&self, key: FileKey, guess: &Header) -> Result<FileKey, Error> {
+        let slot = guess.signature.as_ref().filter(|_| key.binding.params.has(Flag::Signature));
+        let checked = check_slot(slot, key.binding.params, &self.signers).and_then(|()| {
+            slot.iter().try_for_each(|slot| check_commitment(slot, &key.secret, &key.binding))
+        });
+        match checked {
+            Ok(()) => Ok(FileKey { signature: slot.cloned(), ..key }),
+            Err(_) if self.signers.is_empty() => Ok(key),
+            Err(fault) => Err(fault),
+        }
+    }
+
     /// Offers `accept` each file key that a slot claims, until it takes one.
-    pub fn find<T>(
+    fn find<T>(
         &self,
         params: Params,
         slots: &[Slot],
@@ -65,27 +102,23 @@ impl Keyring {
         let binding = Binding::new(params, &self.context)?;
         let mut plugin_fault = None;
         for (opened_by, credential) in self.all() {
-            for slot in slots {
-                let secret = match credential.unwrap(slot, &binding, self.allowance) {
-                    // Its hardware may be absent, or it may balk at another plugin's slot.
-                    Err(fault @ Error::Plugin { .. }) => {
-                        plugin_fault.get_or_insert(fault);
-                        continue;
-                    }
-                    secret => secret?,
-                };
-                let key =
-                    secret.map(|secret| FileKey { opened_by, ..FileKey::new(secret, &binding) });
-                if let Some(accepted) = key.and_then(&mut accept) {
-                    return Ok(Some(accepted));
+            let claims = match credential.unwrap(slots, &binding, self.allowance) {
+                // Its hardware may be absent.
+                Err(fault @ Error::Plugin { .. }) => {
+                    plugin_fault.get_or_insert(fault);
+                    continue;
                 }
+                claims => claims?,
+            };
+            let key = |(_, secret)| FileKey { opened_by, ..FileKey::new(secret, &binding) };
+            if let Some(accepted) = claims.into_iter().map(key).find_map(&mut accept) {
+                return Ok(Some(accepted));
             }
         }
         plugin_fault.map_or(Ok(None), Err)
     }
 
-    /// The places of all slots in which the `chosen` credentials find `key`. A credential's fault
-    /// counts only if it opens none.
+    /// The places of all slots in which the `chosen` credentials find `key`.
     pub fn slots_opened(
         &self,
         slots: &[Slot],
@@ -94,14 +127,8 @@ impl Keyring {
     ) -> Result<Vec<usize>, Error> {
         let mut places = Vec::new();
         for (_, credential) in self.all().filter(|(_, credential)| chosen(*credential)) {
-            let (before, mut fault) = (places.len(), None);
-            for (place, slot) in slots.iter().enumerate() {
-                match credential.unwrap(slot, &key.binding, self.allowance) {
-                    Ok(Some(secret)) if secret.equals(&key.secret) => places.push(place),
-                    result => fault = fault.or(result.err()),
-                }
-            }
-            fault.filter(|_| places.len() == before).map_or(Ok(()), Err)?;
+            let claims = credential.unwrap(slots, &key.binding, self.allowance)?;
+            places.extend(claims.iter().filter(|it| it.1.equals(&key.secret)).map(|it| it.0));
         }
         Ok(places)
     }

@@ -59,6 +59,11 @@ impl Batch {
             .zip(self.memory.chunks_mut(STRIDE).zip(lengths).map(|(slot, len)| &mut slot[..len]))
     }
 
+    /// The room of the segment at a place in this batch.
+    pub fn slot(&self, place: usize) -> &[u8] {
+        &self.memory[place * STRIDE..]
+    }
+
     pub fn hashes(&mut self, extra: usize) -> SegmentHashes {
         let mut hashes = self.segments(extra).map(|(_, stored)| blake3::hash(stored));
         std::array::from_fn(|_| hashes.next())

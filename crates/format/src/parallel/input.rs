@@ -29,12 +29,13 @@ pub(crate) struct BatchInput<'a> {
 
 /// How workers share the input.
 enum Access<'a> {
-    InTurn(Mutex<StreamState<'a>>),
+    InTurn(Mutex<(&'a mut (dyn Read + Send), &'a mut Feed)>),
     SideBySide { file: &'a Snapshot<'a>, turns: AtomicU64 },
 }
 
-struct StreamState<'a> {
-    input: HoldBack<&'a mut (dyn Read + Send)>,
+/// How far a stream has been cut into segments.
+pub(crate) struct Feed {
+    hold_back: HoldBack,
     turn: u64,
     index: u64,
     ended: bool,
@@ -45,22 +46,15 @@ struct StreamState<'a> {
 }
 
 impl<'a> BatchInput<'a> {
-    /// The stream stands at the first of the segments.
+    /// Goes on where `feed` stands, up to the segment `end`.
     pub fn from_stream(
         input: &'a mut (dyn Read + Send),
+        feed: &'a mut Feed,
         layout: Layout,
-        indices: Range<u64>,
-    ) -> Result<Self, Error> {
-        let state = StreamState {
-            input: HoldBack::new(input, layout.trailer),
-            turn: 0,
-            index: indices.start,
-            ended: false,
-            previous_tag: NO_TAG,
-            carry: Buffer::new(layout.full_len())?,
-            carried: 0,
-        };
-        Ok(Self { layout, indices, access: Access::InTurn(Mutex::new(state)) })
+        end: u64,
+    ) -> Self {
+        feed.turn = 0;
+        Self { layout, indices: feed.index..end, access: Access::InTurn(Mutex::new((input, feed))) }
     }
 
     /// For segments past the end it gives the last, which proves where the end is.
@@ -102,7 +96,7 @@ impl<'a> BatchInput<'a> {
     /// What follows the last segment, for when that has been read. It is short only if the payload is.
     pub(super) fn trailer(&self) -> Result<Vec<u8>, Error> {
         match &self.access {
-            Access::InTurn(stream) => Ok(lock(stream).input.held().to_vec()),
+            Access::InTurn(stream) => Ok(lock(stream).1.hold_back.held().to_vec()),
             Access::SideBySide { file, .. } => {
                 let len =
                     file.size.saturating_sub(self.layout.offset(0)).min(self.layout.trailer as u64);
@@ -119,8 +113,8 @@ impl<'a> BatchInput<'a> {
         (batch.count, batch.ending) = (0, None);
         let result = match &self.access {
             Access::InTurn(stream) => match &mut *lock(stream) {
-                stream if stream.ended || stream.index >= self.indices.end => Ok(()),
-                stream => stream.fill(batch, self.layout, stopped),
+                (_, feed) if feed.ended || feed.index >= self.indices.end => Ok(()),
+                (input, feed) => feed.fill(input, batch, self.layout, stopped),
             },
             Access::SideBySide { file, turns } => {
                 batch.turn = turns.fetch_add(1, Ordering::Relaxed);
@@ -146,10 +140,25 @@ impl<'a> BatchInput<'a> {
     }
 }
 
-impl StreamState<'_> {
+impl Feed {
+    /// For a stream that stands at the segment `index`.
+    pub fn new(layout: Layout, index: u64) -> Result<Self, Error> {
+        let (hold_back, carry) = (HoldBack::new(layout.trailer), Buffer::new(layout.full_len())?);
+        Ok(Self {
+            hold_back,
+            turn: 0,
+            index,
+            ended: false,
+            previous_tag: NO_TAG,
+            carry,
+            carried: 0,
+        })
+    }
+
     /// Returns as soon as one segment is whole, so that a slow producer holds nothing back.
     fn fill(
         &mut self,
+        input: &mut dyn Read,
         batch: &mut Batch,
         layout: Layout,
         stopped: &AtomicBool,
@@ -170,7 +179,7 @@ impl StreamState<'_> {
                 batch.count = 0;
                 return Ok(());
             }
-            match self.input.read_vectored(unfilled) {
+            match self.hold_back.read(input, unfilled) {
                 Ok(0) => {
                     (batch.count, batch.ending) = (1, Some(filled));
                     return Ok(());

@@ -7,13 +7,19 @@ use super::input::BatchInput;
 use super::workers::{self, Item, Stages};
 use crate::base::error::Error;
 use crate::base::threads::Threads;
+use crate::io::ledger::{Ledger, Mark};
 use crate::keys::signature::Transcript;
 use crate::wire::layout::{TAG_SIZE, plaintext_of};
 
-/// Returns the plaintext length that the signed payload claims.
+pub(super) fn mark(hash: &blake3::Hash) -> Mark {
+    hash.as_bytes().as_chunks().0[0]
+}
+
+/// Returns the plaintext length that the signed payload claims, and notes each segment in `ledger`.
 pub(crate) fn check(
     input: &BatchInput,
     mut transcript: Transcript,
+    mut ledger: Option<&mut Ledger>,
     threads: Threads,
 ) -> Result<u64, Error> {
     let mut len = 0;
@@ -21,7 +27,10 @@ pub(crate) fn check(
         fresh.into_iter().for_each(|(batch, hashes)| *hashes = batch.hashes(0));
     };
     let mut deliver = |batch: &mut Batch, hashes: &mut SegmentHashes| {
-        hashes.iter().flatten().for_each(|hash| transcript.add(hash));
+        for hash in hashes.iter().flatten() {
+            transcript.add(hash);
+            ledger.iter_mut().try_for_each(|ledger| ledger.push(&mark(hash)))?;
+        }
         if let Some(stored) = batch.ending {
             input.confirm_unchanged()?;
             if stored < TAG_SIZE {

@@ -73,11 +73,17 @@ impl Findings {
         &self.gaps
     }
 
-    /// A gap must not pass for success.
-    pub(crate) fn require_no_gaps(&self, written: u64) -> Result<u64, Error> {
-        match &self.gaps[..] {
-            [] => Ok(written),
-            gaps => Err(Error::IncompleteLog { written, gaps: gaps.into() }),
+    /// Whether the last segment verified, or a log's last run is finished.
+    pub fn end_verified(&self) -> bool {
+        self.end_fault.is_none() && self.gaps.last().is_none_or(|gap| gap.offset < self.reached)
+    }
+
+    /// What must not pass for the end of a whole file.
+    pub(crate) fn check_end(&self) -> Result<(), Error> {
+        match self.other_faults.iter().chain(&self.end_fault).next() {
+            Some(fault) => Err(fault.clone()),
+            None if self.gaps.is_empty() => Ok(()),
+            None => Err(Error::IncompleteLog { gaps: self.gaps[..].into() }),
         }
     }
 

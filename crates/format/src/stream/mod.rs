@@ -2,7 +2,7 @@
 
 pub mod findings;
 pub mod log;
-pub mod reader;
+pub mod pieces;
 pub mod release;
 pub mod sealer;
 pub mod segment;

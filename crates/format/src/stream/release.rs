@@ -1,15 +1,15 @@
 //! What becomes of segments once they have been checked: only verified plaintext goes out.
 
-use std::io::{IoSlice, Write};
-use std::ops::{ControlFlow, Range};
+use std::collections::VecDeque;
+use std::ops::Range;
 
 use super::findings::Findings;
+use super::pieces::{share, share_within};
 use super::segment::Payload;
-use super::true_end::{Found, Suspect};
+use super::true_end::{Suspect, TrueEnd};
 use crate::base::error::Error;
 use crate::base::threads::Threads;
 use crate::base::wiped_box::WipedBox;
-use crate::io::transfer;
 use crate::wire::layout::{SEALED_SIZE, Tag, plaintext_of};
 
 /// After this many failures in a row, the first is searched at once: the rest of a device is long.
@@ -36,16 +36,6 @@ pub(crate) struct Request {
 pub(crate) type Verdict = Result<(), WipedBox<(Error, Option<Suspect>)>>;
 
 impl Request {
-    pub fn is_whole(&self) -> bool {
-        self.wanted == (0..u64::MAX)
-    }
-
-    /// The wanted part of a segment's plaintext.
-    fn share(&self, index: u64, stored_len: usize) -> Range<u64> {
-        let Range { start, end } = plaintext_of(index, stored_len);
-        self.wanted.start.clamp(start, end)..self.wanted.end.clamp(start, end)
-    }
-
     /// Opens a segment in place, on any thread, and moves `tag` on. There is no verdict on one that
     /// is not needed. A range past the end needs the last, which proves where the end is.
     pub fn check(
@@ -78,127 +68,107 @@ struct FailedRun {
     count: u64,
 }
 
-/// Takes the checked segments in order.
-pub(crate) struct Release<'a, W> {
-    payload: &'a Payload,
-    request: &'a Request,
-    output: W,
-    findings: Findings,
+/// Plaintext that may go out.
+pub(crate) struct Part {
+    pub holder: Holder,
+    /// Within the holder's plaintext.
+    pub range: Range<u64>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Holder {
+    /// The segment at this place among those that were taken last.
+    Segment(u8),
+    TrueEnd,
+    /// It is lost.
+    Nobody,
+}
+
+/// Takes the checked segments in order, and says what may go out.
+#[derive(Default)]
+pub(crate) struct Release {
+    pub parts: VecDeque<Part>,
+    pub findings: Findings,
+    /// Once this is found, no more segments are needed.
+    pub true_end: Option<TrueEnd>,
     failed: Option<FailedRun>,
 }
 
-impl<'a, W: Write> Release<'a, W> {
-    pub fn new(payload: &'a Payload, request: &'a Request, output: W) -> Self {
-        Self { payload, request, output, findings: Findings::default(), failed: None }
-    }
-
-    /// Takes up to `N` segments, and writes each run of good ones in one call. It breaks once the
-    /// true end has been found.
-    pub fn take<'s, const N: usize>(
+impl Release {
+    pub fn take(
         &mut self,
-        segments: impl Iterator<Item = (u64, &'s [u8], Verdict)>,
-    ) -> Result<ControlFlow<()>, Error> {
-        let (mut pieces, mut count) = ([IoSlice::new(&[]); N], 0);
-        for (index, opened, verdict) in segments {
-            self.findings.reached = plaintext_of(index, opened.len()).end;
-            let Err(failure) = verdict else {
-                self.give_up_run()?;
-                pieces[count] = self.count_in(index, opened);
-                count += 1;
-                continue;
-            };
-            transfer::write_all(&mut self.output, &mut pieces[..std::mem::take(&mut count)])?;
-            if self.add_failure(self.request.share(index, opened.len()), failure.into_inner())? {
-                return Ok(ControlFlow::Break(()));
-            }
-        }
-        transfer::write_all(&mut self.output, &mut pieces[..count])?;
-        Ok(ControlFlow::Continue(()))
-    }
-
-    pub fn finish(mut self) -> Result<Findings, Error> {
-        self.search_run()?;
-        self.give_up_run()?;
-        transfer::flush(&mut self.output)?;
-        Ok(self.findings)
-    }
-
-    /// The wanted part of a verified segment.
-    fn count_in<'s>(&mut self, index: u64, opened: &'s [u8]) -> IoSlice<'s> {
-        let (share, start) =
-            (self.request.share(index, opened.len()), plaintext_of(index, 0).start);
-        self.findings.written += share.end - share.start;
-        IoSlice::new(&opened[(share.start - start) as usize..(share.end - start) as usize])
-    }
-
-    /// Returns whether that was the true end.
-    fn add_failure(
-        &mut self,
-        lost: Range<u64>,
-        (fault, suspect): (Error, Option<Suspect>),
-    ) -> Result<bool, Error> {
+        (payload, request): (&Payload, &Request),
+        place: u8,
+        held: Range<u64>,
+        verdict: Verdict,
+    ) -> Result<(), Error> {
+        self.findings.reached = held.end;
+        let Err(failure) = verdict else {
+            self.give_up_run();
+            self.add_part(Holder::Segment(place), held, request);
+            return Ok(());
+        };
+        let ((fault, suspect), lost) = (failure.into_inner(), share(held, &request.wanted));
         match fault {
-            _ if self.request.on_damage == OnDamage::Fail => return Err(fault),
+            _ if request.on_damage == OnDamage::Fail => return Err(fault),
             Error::DamagedSegment { .. } => {}
             _ => self.findings.end_fault = Some(fault),
         }
         if let Some(suspect) = &suspect
-            && let Some(found) = suspect.before_padding(self.payload)?
+            && let Some(end) = suspect.before_padding(payload)?
         {
-            self.give_up_run()?;
-            return self.end_with(suspect, &found).map(|()| true);
+            self.give_up_run();
+            self.end_with((payload, request), suspect, end);
+            return Ok(());
         }
         let run =
             self.failed.get_or_insert(FailedRun { first: suspect, lost: lost.clone(), count: 0 });
         (run.lost.end, run.count) = (lost.end, run.count + 1);
-        if run.count == PATIENCE { self.search_run() } else { Ok(false) }
+        if run.count == PATIENCE { self.search_run((payload, request)) } else { Ok(()) }
     }
 
-    /// Looks for the true end in the first failed segment, and returns whether it was there.
-    fn search_run(&mut self) -> Result<bool, Error> {
-        let Some(suspect) = self.failed.as_mut().and_then(|run| run.first.take()) else {
-            return Ok(false);
-        };
-        let Some(found) = suspect.at_any_length(&self.payload.cipher, self.request.threads)? else {
-            return Ok(false);
-        };
-        self.failed = None;
-        self.end_with(&suspect, &found).map(|()| true)
+    pub fn finish(&mut self, pass: (&Payload, &Request)) -> Result<(), Error> {
+        self.search_run(pass).map(|()| self.give_up_run())
     }
 
-    fn end_with(&mut self, suspect: &Suspect, found: &Found) -> Result<(), Error> {
-        let (index, layout) = (suspect.index, self.payload.layout);
-        let with_trailer = found.stored_len + layout.trailer;
-        self.findings.reached = plaintext_of(index, found.stored_len).end;
+    fn add_part(&mut self, holder: Holder, held: Range<u64>, request: &Request) {
+        let Range { start, end } = share_within(held, &request.wanted);
+        self.findings.written += (end - start) as u64;
+        self.parts.push_back(Part { holder, range: start as u64..end as u64 });
+    }
+
+    /// Looks for the true end in the first failed segment.
+    fn search_run(&mut self, (payload, request): (&Payload, &Request)) -> Result<(), Error> {
+        if let Some(suspect) = self.failed.as_mut().and_then(|run| run.first.take())
+            && let Some(end) = suspect.at_any_length(&payload.cipher, request.threads)?
+        {
+            self.failed = None;
+            self.end_with((payload, request), &suspect, end);
+        }
+        Ok(())
+    }
+
+    fn end_with(&mut self, (payload, request): (&Payload, &Request), last: &Suspect, end: TrueEnd) {
+        let (layout, held) = (payload.layout, plaintext_of(last.index, end.stored_len));
+        let with_trailer = end.stored_len + layout.trailer;
+        self.findings.reached = held.end;
         // What was taken for the trailer can hide a cut, even one just after a full segment.
-        let was_cut =
-            self.findings.end_fault.take().is_some() && with_trailer > suspect.stored.len();
-        self.findings.end_fault = (found.stored_len == SEALED_SIZE).then_some(Error::Truncated);
+        let was_cut = self.findings.end_fault.take().is_some() && with_trailer > last.stored.len();
+        self.findings.end_fault = (end.stored_len == SEALED_SIZE).then_some(Error::Truncated);
         self.findings.other_faults.push(match was_cut {
             true => Error::BadSignature,
             false => {
-                Error::TrailingBytes { stored_len: layout.offset(index) + with_trailer as u64 }
+                Error::TrailingBytes { stored_len: layout.offset(last.index) + with_trailer as u64 }
             }
         });
-        let piece = self.count_in(index, &found.opened[..found.stored_len]);
-        transfer::write_all(&mut self.output, &mut [piece])
+        self.add_part(Holder::TrueEnd, held, request);
+        self.true_end = Some(end);
     }
 
-    /// Counts the failed run as lost, and writes its zeros.
-    fn give_up_run(&mut self) -> Result<(), Error> {
-        static ZEROS: [u8; 4096] = [0; 4096];
-        let Some(FailedRun { lost, .. }) = self.failed.take() else { return Ok(()) };
-        let mut left = lost.end - lost.start;
-        self.findings.written += left;
-        self.findings.add_lost(lost);
-        while left > 0 {
-            let mut pieces = [(); 64].map(|()| {
-                let len = left.min(ZEROS.len() as u64);
-                left -= len;
-                IoSlice::new(&ZEROS[..len as usize])
-            });
-            transfer::write_all(&mut self.output, &mut pieces)?;
-        }
-        Ok(())
+    fn give_up_run(&mut self) {
+        let Some(FailedRun { lost, .. }) = self.failed.take() else { return };
+        self.findings.written += lost.end - lost.start;
+        self.findings.add_lost(lost.clone());
+        self.parts.push_back(Part { holder: Holder::Nobody, range: lost });
     }
 }

@@ -5,7 +5,9 @@ use crate::base::error::Error;
 use crate::credential::signer::SigningKey;
 use crate::encoding::encoded::Encoded;
 use crate::keys::derivation::{KeyMaker, Purpose};
+use crate::keys::file_key::FileKey;
 use crate::keys::signature::Transcript;
+use crate::wire::header::Header;
 use crate::wire::layout::{NO_TAG, Tag};
 use crate::wire::position::Position;
 
@@ -26,7 +28,18 @@ impl Sealer {
     ) -> Result<Self, Error> {
         let (header, key) =
             keys.new_file(Purpose::Ordinary, &keys.binding, Position::Alone, blake3::hash(first))?;
-        let payload = Payload::new(&key, header.size(), keys.backend);
+        Self::under(&header, &key, keys, first, output)
+    }
+
+    /// The same, with a header that is made already.
+    pub fn under(
+        header: &Header,
+        key: &FileKey,
+        keys: &KeyMaker,
+        first: &mut [u8],
+        output: &mut Encoded<impl Write>,
+    ) -> Result<Self, Error> {
+        let payload = Payload::new(key, header.size(), keys.backend);
         let signing = keys.signing_key.clone().zip(key.transcript());
         let mut sealer = Self { payload, next_index: 0, tag: NO_TAG, signing };
         sealer.write_after(header.as_bytes(), first, output)?;

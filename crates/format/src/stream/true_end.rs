@@ -24,14 +24,14 @@ pub(crate) struct Suspect {
 }
 
 /// A suspect that verifies at a shorter length: its plaintext, then its tag.
-pub(super) struct Found {
+pub(crate) struct TrueEnd {
     pub opened: Buffer,
     pub stored_len: usize,
 }
 
 impl Suspect {
     /// Tries only where a padding of equal bytes begins, of which the tag may hold a few by chance.
-    pub(super) fn before_padding(&self, payload: &Payload) -> Result<Option<Found>, Error> {
+    pub(super) fn before_padding(&self, payload: &Payload) -> Result<Option<TrueEnd>, Error> {
         let padding = self.stored.iter().rev().take_while(|&byte| Some(byte) == self.stored.last());
         let unpadded = self.stored.len() - padding.count();
         if unpadded + TAG_SIZE > self.stored.len() {
@@ -45,7 +45,7 @@ impl Suspect {
         &self,
         cipher: &SegmentCipher,
         threads: Threads,
-    ) -> Result<Option<Found>, Error> {
+    ) -> Result<Option<TrueEnd>, Error> {
         self.search(cipher, 0..=self.stored.len().min(SEALED_SIZE), threads)
     }
 
@@ -55,7 +55,7 @@ impl Suspect {
         cipher: &SegmentCipher,
         lengths: RangeInclusive<usize>,
         threads: Threads,
-    ) -> Result<Option<Found>, Error> {
+    ) -> Result<Option<TrueEnd>, Error> {
         let (shortest, longest) = (TAG_SIZE.max(*lengths.start()), *lengths.end());
         let count = (longest + 1).saturating_sub(shortest);
         let workers = threads.count(usize::MAX).min(count / LENGTHS_PER_THREAD + 1);
@@ -68,7 +68,7 @@ impl Suspect {
                     opened[..len].copy_from_slice(&self.stored[..len]);
                     cipher.opens(self.index, &self.previous_tag, &mut opened[..len])
                 })?;
-                Some(Found { opened, stored_len })
+                Some(TrueEnd { opened, stored_len })
             });
             if !matches!(search, Ok(None)) {
                 tried.store(count, Ordering::Relaxed);

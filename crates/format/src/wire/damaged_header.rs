@@ -7,8 +7,8 @@ use super::params::{Flag, Params};
 use super::position::Position;
 use super::signature::SignatureSlot;
 use super::slot::{self, FIXED_LENGTHS, Slot};
+use crate::base::limits::MAGIC;
 use crate::base::limits::MAX_SLOTS;
-use crate::base::magic::MAGIC;
 
 /// The longest header.
 pub(crate) const MAX_LEN: usize =
@@ -28,7 +28,7 @@ pub(crate) struct Guesses {
 }
 
 /// `bytes` is the start of a file. There are no guesses if nothing in it looks like a slot.
-pub(crate) fn guess(bytes: &[u8]) -> Option<Guesses> {
+pub(crate) fn guess(bytes: &[u8], is_log: bool) -> Option<Guesses> {
     let prefix_at = |at: usize| Some(Slot::parse_prefix(*bytes.get(at..)?.first_chunk()?));
     let is_intact = |at: &usize| prefix_at(*at).is_some_and(|found| FIXED_LENGTHS.contains(&found));
     let mut places: BTreeSet<_> =
@@ -64,7 +64,8 @@ pub(crate) fn guess(bytes: &[u8]) -> Option<Guesses> {
     let differences = |params: &Params| {
         params.to_bytes().iter().zip(stored).map(|(a, b)| (a ^ b).count_ones()).sum::<u32>()
     };
-    let params = Params::all().filter(|params| !params.has(Flag::Log)).min_by_key(differences)?;
+    let params =
+        Params::all().filter(|params| params.has(Flag::Log) == is_log).min_by_key(differences)?;
     let position = Position::take_from(&mut slots, params).unwrap_or_default();
     let signature = slots.iter().find_map(|slot| SignatureSlot::parse(slot, position));
     let bytes = bytes[..*lengths.first()?].to_vec();

@@ -10,7 +10,7 @@ use super::signature::SignatureSlot;
 use super::slot::{self, Slot, SlotKind};
 use super::suite::Suite;
 use crate::base::error::Error;
-use crate::base::magic::MAGIC;
+use crate::base::limits::MAGIC;
 use crate::io::transfer::read_fully;
 
 pub(crate) const MAC_LEN: usize = 32;

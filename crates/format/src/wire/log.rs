@@ -4,7 +4,7 @@ use super::header::{AFTER_SLOTS, BEFORE_SLOTS};
 use super::layout::{TAG_SIZE, Tag};
 use super::params::{Flag, Params, VERSION};
 use super::slot::{self, Slot};
-use crate::base::magic::MAGIC;
+use crate::base::limits::MAGIC;
 
 pub(crate) const LINK_LEN: usize = 8 + TAG_SIZE;
 /// A record's length and checksum.
@@ -45,12 +45,27 @@ pub(crate) fn record_prefix(before: &Tag, len: u16) -> [u8; PREFIX_LEN] {
     std::array::from_fn(|index| bytes[TAG_SIZE + index])
 }
 
-/// The plaintext length that a prefix gives, if its checksum is right. `bytes` is the 16 bytes
-/// before the record, and the prefix.
-pub(crate) fn record_len(bytes: &[u8]) -> Option<usize> {
-    let (covered, checksum) = bytes.split_last_chunk()?;
-    let len = u16::from_le_bytes(*covered.last_chunk()?);
-    (crc_fast::crc32_iscsi(covered) == u32::from_le_bytes(*checksum)).then_some(len.into())
+/// The plaintext length that a prefix gives, if its checksum is right.
+pub(crate) fn record_len(before: &Tag, prefix: &[u8]) -> Option<usize> {
+    let len = u16::from_le_bytes(*prefix.first_chunk()?);
+    prefix.starts_with(&record_prefix(before, len)).then_some(len.into())
+}
+
+/// In what may be a run with damage in its header or its link: the header's length, and the link as
+/// it was. One half of that link and the first record's prefix must fit.
+pub(crate) fn find_link(bytes: &[u8], expected: Link) -> Option<(usize, Link)> {
+    let mut places =
+        bytes.windows(LINK_LEN + PREFIX_LEN).enumerate().skip(BEFORE_SLOTS + AFTER_SLOTS);
+    places.find_map(|(len, bytes)| {
+        let stored = Link::parse(bytes)?;
+        let is_near = stored.offset == expected.offset || stored.last == expected.last;
+        let fits = |link: &Link| {
+            is_near
+                && link.offset == expected.offset
+                && record_len(&link.last, &bytes[LINK_LEN..]).is_some()
+        };
+        Some((len, [stored, expected].into_iter().find(fits)?))
+    })
 }
 
 /// The bytes that tell a log's header from any other.

@@ -7,6 +7,9 @@ use crate::base::error::Error;
 const LOG_SLOT: u8 = 7;
 const PLACE_SLOT: u8 = 8;
 
+/// The log slot of a run that follows only a torn start.
+pub(crate) const NO_HEADER: [u8; 32] = [0; 32];
+
 /// Where an archive stands in its series. Anyone can read this, and a key or a signer verifies it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Place {
@@ -53,7 +56,7 @@ impl Place {
 pub(crate) enum Position {
     #[default]
     Alone,
-    /// The hash of the log's first good header, or zeros if this is that header.
+    /// The hash of the log's first good header.
     InLog([u8; 32]),
     InSeries(Place),
 }

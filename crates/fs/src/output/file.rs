@@ -48,6 +48,11 @@ impl Output {
         self.writer.file()
     }
 
+    /// Whether nobody can see it before its commit.
+    pub fn is_staged(&self) -> bool {
+        matches!(self.body, Body::Staged(_))
+    }
+
     /// Changes the modification time that it will get. `None` is the time of writing.
     pub fn set_modified(&mut self, modified: Option<SystemTime>) {
         self.modified = modified;

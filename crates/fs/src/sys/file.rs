@@ -124,15 +124,6 @@ pub fn is_lock_unavailable(error: &io::Error) -> bool {
     is_unsupported(error) || matches!(error.raw_os_error(), Some(libc::ENOLCK | libc::EBADF))
 }
 
-/// Linux has errors of its own for a medium error, a failed integrity check and a bad checksum.
-pub fn is_bad_medium(error: &io::Error) -> bool {
-    match error.raw_os_error() {
-        #[cfg(target_os = "linux")]
-        Some(libc::ENODATA | libc::EILSEQ | libc::EBADMSG) => true,
-        code => code == Some(libc::EIO),
-    }
-}
-
 pub fn sync(file: &File) -> io::Result<()> {
     match file.sync_all() {
         // That was F_FULLFSYNC, which network shares and some drivers refuse.

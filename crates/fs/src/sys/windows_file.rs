@@ -102,11 +102,6 @@ pub fn is_lock_unavailable(error: &io::Error) -> bool {
     is_unsupported(error)
 }
 
-/// `ERROR_CRC`, `ERROR_SECTOR_NOT_FOUND`, `ERROR_READ_FAULT` or `ERROR_IO_DEVICE`.
-pub fn is_bad_medium(error: &io::Error) -> bool {
-    matches!(error.raw_os_error(), Some(23 | 27 | 30 | 1117))
-}
-
 pub fn sync(file: &File) -> io::Result<()> {
     file.sync_all()
 }

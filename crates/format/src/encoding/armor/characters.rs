@@ -2,8 +2,6 @@ use std::io::{self, Read};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 
-use crate::encoding::text;
-
 const READ_SIZE: usize = 128 * 1024;
 
 /// Buffered text, with one byte for each code unit. A decoder would change the count of damaged
@@ -59,7 +57,7 @@ impl<R> Characters<R> {
 impl<R: Read> Characters<R> {
     /// `start` was already read from the input. Returns its BOM too.
     pub fn new(input: R, start: &[u8]) -> (Self, &[u8]) {
-        let (encoding, bom) = text::encoding_of(start);
+        let (encoding, bom) = Encoding::for_bom(start).unwrap_or((UTF_8, 0));
         let (bom, buffer) = (&start[..bom], start[bom..].to_vec());
         let mut characters =
             Self { input, encoding, buffer, start: 0, end: 0, wide: Vec::new(), ended: false };

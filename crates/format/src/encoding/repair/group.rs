@@ -102,7 +102,7 @@ impl Group {
         lost.map(move |at| at * BODY_SIZE..len.min((at + 1) * BODY_SIZE))
     }
 
-    fn shape(&self) -> Shape {
+    pub fn shape(&self) -> Shape {
         self.family.shape(self.number, self.known_len())
     }
 

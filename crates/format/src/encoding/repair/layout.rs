@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use sha2::{Digest, Sha256};
 
+use crate::base::limits::MAGIC;
 use crate::base::limits::MAX_PARITY;
-use crate::base::magic::MAGIC;
 
 /// It stands where a header has its version.
 pub const MARK: u8 = 0x81;

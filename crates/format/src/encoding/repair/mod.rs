@@ -15,7 +15,6 @@ mod parity;
 pub mod read;
 mod run;
 mod scan;
-pub mod seek;
 pub mod source;
 pub mod view;
 pub mod write;

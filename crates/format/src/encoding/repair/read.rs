@@ -5,7 +5,7 @@ use std::io::{self, IoSliceMut, Read};
 use sivcrypt_core::gf256::Multiplier;
 
 use super::group::{Compare, Group};
-use super::layout::{BODY_SIZE, Family, GROUP_SIZE, stream_offset};
+use super::layout::{BODY_SIZE, Family, GROUP_SIZE};
 use super::monitor::RepairMonitor;
 use super::source::{BlockSource, SEARCH_LIMIT};
 use crate::base::error::Error;
@@ -17,7 +17,7 @@ use crate::io::transfer::uninterrupted;
 pub struct BlockReader<R> {
     /// The file, and then its copies.
     sources: Vec<BlockSource<R>>,
-    pub multiplier: Multiplier,
+    multiplier: Multiplier,
     monitor: RepairMonitor,
     compare: Compare,
     group: Group,
@@ -48,9 +48,10 @@ impl<R> BlockReader<R> {
         &mut self.sources[0]
     }
 
-    /// The bytes of the stream that were given.
-    pub fn position(&self) -> u64 {
-        stream_offset(self.group.number) + self.given as u64
+    /// For when the stream has ended: how much longer the input is than its blocks.
+    pub fn foreign_bytes(&self) -> u64 {
+        let proper = self.family().offset(self.group.number, self.group.shape().blocks());
+        self.size.unwrap_or(0).saturating_sub(proper)
     }
 }
 

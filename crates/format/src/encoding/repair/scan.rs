@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use memchr::memmem;
 
 use super::layout::{BLOCK_SIZE, Block, Label};
-use crate::base::magic::MAGIC;
+use crate::base::limits::MAGIC;
 
 const BUFFER_SIZE: usize = 16 * BLOCK_SIZE;
 

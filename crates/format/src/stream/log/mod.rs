@@ -1,8 +1,9 @@
 //! Logs: runs of records, which a writer can leave at any byte and another can go on from.
 
+mod held;
 pub mod reader;
 pub mod run;
-pub mod scanner;
+mod scanner;
 pub mod start;
 mod window;
 pub mod writer;

@@ -1,12 +1,12 @@
 //! The part of a log that is in memory, and where runs begin in it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Read};
 
 use memchr::memmem;
 
 use crate::base::error::Error;
-use crate::base::magic::MAGIC;
+use crate::base::limits::MAGIC;
 use crate::io::transfer::uninterrupted;
 use crate::wire::header::Header;
 use crate::wire::layout::TAG_SIZE;
@@ -22,6 +22,8 @@ const WORK_ALLOWANCE: u64 = 8 << 20;
 pub(super) struct RunStart {
     pub offset: u64,
     pub header: Result<Header, Error>,
+    /// What a log slot knows that header by.
+    pub hash: [u8; 32],
     pub link: Link,
     /// Where the link ends.
     pub records: u64,
@@ -49,6 +51,8 @@ pub(super) struct Window {
     /// Runs whose link gives their own offset, and the others.
     pub splits: BTreeMap<u64, RunStart>,
     pub misplaced: BTreeMap<u64, RunStart>,
+    /// Where a run with a damaged header may begin: at each magic, and where a tear does.
+    pub suspects: BTreeSet<u64>,
     /// In bytes, or steps of a like cost.
     pub work: u64,
 }
@@ -90,7 +94,7 @@ impl Window {
     }
 
     /// Reads once. What lies more than a tag before `position` is no longer needed.
-    pub fn read_more(&mut self, input: &mut impl Read, position: u64) -> io::Result<()> {
+    pub fn read_more(&mut self, input: &mut dyn Read, position: u64) -> io::Result<()> {
         let needed = position.min(self.first_undecided()).saturating_sub(TAG_SIZE as u64);
         let mut held = (self.end - self.start) as usize;
         if self.buffer.len() - held < READ_SIZE / 2 {
@@ -99,6 +103,7 @@ impl Window {
             self.buffer.resize(self.buffer.len().max(held + READ_SIZE), 0);
         }
         self.misplaced = self.misplaced.split_off(&position);
+        self.suspects = self.suspects.split_off(&position);
         let count = uninterrupted(|| input.read(&mut self.buffer[held..]))?;
         (self.end, self.ended) = (self.end + count as u64, count == 0);
         self.find_headers();
@@ -108,8 +113,10 @@ impl Window {
     fn find_headers(&mut self) {
         let fresh =
             &self.buffer[(self.searched - self.start) as usize..(self.end - self.start) as usize];
-        self.undecided
-            .extend(memmem::find_iter(fresh, &MAGIC).map(|at| (self.searched + at as u64, 0)));
+        for offset in memmem::find_iter(fresh, &MAGIC).map(|at| self.searched + at as u64) {
+            self.undecided.insert(offset, 0);
+            self.suspects.insert(offset);
+        }
         let partial = (1..MAGIC.len()).rev().find(|&len| fresh.ends_with(&MAGIC[..len]));
         self.searched = self.end - partial.unwrap_or(0) as u64;
 
@@ -140,7 +147,9 @@ impl Window {
         else {
             return;
         };
-        let run = RunStart { offset, header, link, records: offset + (len + LINK_LEN) as u64 };
+        let (hash, records) =
+            (blake3::hash(&bytes[..len]).into(), offset + (len + LINK_LEN) as u64);
+        let run = RunStart { offset, header, hash, link, records };
         if link.offset == offset {
             // Whatever is still undecided before it would have to cross it.
             self.undecided.clear();

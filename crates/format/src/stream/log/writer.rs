@@ -26,6 +26,7 @@ pub(crate) struct RunWriter<W> {
     keys: Arc<KeyMaker>,
     binding: Binding,
     link: Link,
+    position: Position,
     output: W,
     /// There is none until the first record is known.
     chain: Option<Chain>,
@@ -37,13 +38,14 @@ impl<W: Write> RunWriter<W> {
     pub fn new(
         keys: Arc<KeyMaker>,
         binding: Binding,
-        link: Link,
+        (link, position): (Link, Position),
         output: W,
     ) -> Result<Self, Error> {
         Ok(Self {
             keys,
             binding,
             link,
+            position,
             output,
             chain: None,
             record: Buffer::new(MAX_RECORD)?,
@@ -74,10 +76,6 @@ impl<W: Write> RunWriter<W> {
             self.seal()?;
         }
         self.seal()?;
-        let transcript = self.chain.and_then(|chain| chain.transcript);
-        if let (Some(key), Some(transcript)) = (&self.keys.signing_key, transcript) {
-            transfer::write_all(&mut self.output, &mut [IoSlice::new(&transcript.sign(key))])?;
-        }
         transfer::flush(&mut self.output).map(|()| self.output)
     }
 
@@ -94,12 +92,8 @@ impl<W: Write> RunWriter<W> {
                     .update(&link)
                     .update(data)
                     .finalize();
-                let (header, key) = self.keys.new_file(
-                    Purpose::Ordinary,
-                    &self.binding,
-                    Position::Alone,
-                    content,
-                )?;
+                let (header, key) =
+                    self.keys.new_file(Purpose::Ordinary, &self.binding, self.position, content)?;
                 start = [header.as_bytes(), &link].concat();
                 let mut transcript = key.transcript();
                 transcript.iter_mut().for_each(|transcript| transcript.add(&blake3::hash(&link)));
@@ -109,14 +103,17 @@ impl<W: Write> RunWriter<W> {
             }
         };
         let prefix = record_prefix(&chain.last, data.len() as u16);
-        chain.last = chain.cipher.seal(chain.offset, &chain.last, data);
-        chain.offset += (PREFIX_LEN + data.len() + TAG_SIZE) as u64;
-        if let Some(transcript) = &mut chain.transcript {
-            transcript.add(
-                &blake3::Hasher::new().update(&prefix).update(data).update(&chain.last).finalize(),
-            );
-        }
-        let pieces = [&start[..], &prefix, data, &chain.last];
+        let tag = chain.cipher.seal(chain.offset, &chain.last, data);
+        let signing = chain.transcript.as_mut().zip(self.keys.signing_key.as_ref());
+        let signature = signing.map(|(transcript, key)| {
+            transcript
+                .add(&blake3::Hasher::new().update(&prefix).update(data).update(&tag).finalize());
+            transcript.sign(key)
+        });
+        let signature = signature.as_ref().map_or(&[][..], |signature| signature);
+        chain.last = *signature.last_chunk().unwrap_or(&tag);
+        chain.offset += (PREFIX_LEN + data.len() + TAG_SIZE + signature.len()) as u64;
+        let pieces = [&start[..], &prefix, data, &tag, signature];
         transfer::write_all(&mut self.output, &mut pieces.map(IoSlice::new))?;
         let is_first = !start.is_empty();
         if is_first { transfer::flush(&mut self.output).map(|()| true) } else { Ok(false) }
