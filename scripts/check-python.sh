@@ -32,7 +32,7 @@ END
     sivcrypt decrypt -k "$1.key" -c "$1.siv" | cmp - "$root/README.md"
 }
 
-quick_build sivcrypt-{archive,format,fs,python} pyo3{,-ffi}
+quick_build sivcrypt-{archive,format,fs,ops,python} pyo3{,-ffi}
 url="git+file://$root@$(git -C "$root" rev-parse HEAD)#subdirectory=crates/python"
 MATURIN_PEP517_ARGS=${quick[*]@Q} install_and_try cloned "$url"
 # pip keeps a wheel that it built from a named commit.

@@ -1,34 +1,26 @@
-//! The `sivcrypt` command: arguments, prompts and messages. `sivcrypt-fs` handles its files.
+//! The `sivcrypt` command: arguments, batches, the terminal and words. `sivcrypt-ops` does the work.
 //!
 //! Collections here are ordered ones: a `HashMap` panics if the random generator fails.
 //!
 //! # Layers
 //!
-//! 1. `args`, `failure`, `environment`: clap's structs; statuses and hints; our variables
-//! 2. `platform`: the process, its signals, its terminal and its limits
-//! 3. `ui`, `stdio`: stderr; stdin and stdout
-//! 4. `settings`, `usage`, `plan`: what all commands share; help and usage errors; the list of jobs
-//! 5. `input`, `output`, `credentials`, `container`, `pattern_file`, `state`: what a job reads, writes and needs
-//! 6. `report`, `repair_report`, `archives`, `run`: what jobs have to say; doing many
-//! 7. `commands`: a file for each
+//! 1. `args`, `hints`, `platform`: clap's structs; the words for each remedy; the process, its signals
+//!    and its terminal
+//! 2. `ui`, `stdio`: stderr and prompts; stdin and stdout
+//! 3. `usage`, `plan`: help and usage errors; the list of jobs
+//! 4. `input`, `options`, `report`: what a job reads; from arguments to options; JSON
+//! 5. `run`: doing many jobs
+//! 6. `commands`: a file for each
 
-mod archives;
 mod args;
 mod commands;
-mod container;
-mod credentials;
-mod environment;
-mod failure;
+mod hints;
 mod input;
-mod output;
-mod pattern_file;
+mod options;
 mod plan;
 mod platform;
-mod repair_report;
 mod report;
 mod run;
-mod settings;
-mod state;
 mod stdio;
 mod ui;
 mod usage;
@@ -36,33 +28,32 @@ mod usage;
 use std::process::ExitCode;
 
 use args::{Cli, Command};
-use failure::{Failure, Status};
-use settings::Settings;
+use sivcrypt_ops::{Failure, Session, Status};
 
 fn main() -> ExitCode {
     platform::process::prepare();
     platform::signals::prepare();
-    let result = Cli::from_process().map_or_else(usage::explain, dispatch);
+    let result = Cli::from_process().map_or_else(usage::show, dispatch);
     ExitCode::from(result.unwrap_or_else(|failure| ui::report(&failure)) as u8)
 }
 
 fn dispatch(cli: Cli) -> Result<Status, Failure> {
     ui::set_quiet(cli.general.quiet);
-    let settings = &Settings::new(cli.general.threads)?;
+    let session = &Session::new(ui::Person, cli.general.threads)?;
     let done = |()| Status::Done;
     match cli.command {
-        Command::Keygen(args) => commands::keygen::run(args, settings).map(done),
-        Command::Pubkey(args) => commands::pubkey::run(args).map(done),
-        Command::Encrypt(args) => commands::encrypt::run(args, settings),
-        Command::Decrypt(args) => commands::decrypt::run(args, settings),
-        Command::Pack(args) => commands::pack::run(args, settings),
-        Command::List(args) => commands::list::run(args, settings),
-        Command::Unpack(args) => commands::unpack::run(args, settings),
-        Command::Verify(args) => commands::verify::run(args, settings),
-        Command::Inspect(args) => commands::inspect::run(args, settings),
-        Command::Rekey(args) => commands::rekey::run(args, settings),
-        Command::Repair(args) => commands::repair::run(args, settings),
-        Command::Bench(args) => commands::bench::run(&args, settings).map(done),
+        Command::Keygen(args) => commands::keygen::run(args, session).map(done),
+        Command::Pubkey(args) => commands::pubkey::run(args, session).map(done),
+        Command::Encrypt(args) => commands::encrypt::run(args, session),
+        Command::Decrypt(args) => commands::decrypt::run(args, session),
+        Command::Pack(args) => commands::pack::run(args, session),
+        Command::List(args) => commands::list::run(args, session),
+        Command::Unpack(args) => commands::unpack::run(args, session),
+        Command::Verify(args) => commands::verify::run(args, session),
+        Command::Inspect(args) => commands::inspect::run(args, session),
+        Command::Rekey(args) => commands::rekey::run(args, session),
+        Command::Repair(args) => commands::repair::run(args, session),
+        Command::Bench(args) => commands::bench::run(&args, session).map(done),
         Command::Completions(args) => commands::manual::completions(args).map(done),
         Command::Manpages(args) => commands::manual::manpages(args).map(done),
     }

@@ -1,65 +1,30 @@
-//! What the reading commands say of a file, in words and in JSON.
+//! The parts that JSON reports share.
 
-use std::fmt::Write;
 use std::ops::Range;
 
 use serde::Serialize;
-use sivcrypt_format::{Findings, Gap};
+use sivcrypt_format::{Gap, Signer};
+use sivcrypt_ops::{Failure, Status, redact};
 
-use crate::failure::{Failure, Status};
 use crate::plan::job::Origin;
-use crate::ui::escape::redact;
 
-/// `verb` says what became of the ranges that were lost.
-pub fn damage(findings: &Findings, verb: &str) -> Option<Failure> {
-    if findings.is_intact() {
-        return None;
-    }
-    if findings.runs() > 0 || !findings.gaps().is_empty() {
-        return Some(of_log(findings));
-    }
-    let lost: u64 = findings.lost().iter().map(|range| range.end - range.start).sum();
-    let of_segments = match findings.end_fault() {
-        None if lost == 0 => "no plaintext is lost".into(),
-        None => format!("the file is damaged: {lost} plaintext bytes fail to verify"),
-        Some(fault) => format!("{fault}; anything after {} bytes is unknown", findings.reached()),
-    };
-    let causes = findings.other_faults().iter().map(ToString::to_string);
-    let mut message = causes.chain([of_segments]).collect::<Vec<_>>().join("; ");
-    for range in findings.lost() {
-        write!(message, "\n  {verb}: bytes {}-{}", range.start, range.end - 1)
-            .expect("a String takes any text");
-    }
-    Some(Failure::new(Status::Damaged, message))
+#[derive(Serialize)]
+pub struct SignerReport {
+    pub fingerprint: String,
+    name: Option<String>,
+    trusted: bool,
 }
 
-fn of_log(findings: &Findings) -> Failure {
-    let (gaps, faults) = (incomplete(findings.gaps()), findings.other_faults());
-    let Some(status) = faults.iter().map(|fault| Status::from(fault.kind())).max() else {
-        return gaps;
-    };
-    let causes = faults.iter().map(ToString::to_string);
-    let gaps = (!findings.gaps().is_empty()).then_some(gaps.message);
-    Failure::new(status, causes.chain(gaps).collect::<Vec<_>>().join("; "))
-}
-
-pub fn incomplete(gaps: &[Gap]) -> Failure {
-    let lines: String = gaps.iter().map(|gap| format!("\n  {}", gap_line(gap))).collect();
-    Failure::new(
-        Status::Incomplete,
-        format!("the log is incomplete, so records may be missing{lines}"),
-    )
-}
-
-pub fn gap_line(gap: &Gap) -> String {
-    let Range { start, end } = gap.torn;
-    let cause = match end - start {
-        0 => format!("a run stops unfinished at stored byte {start}"),
-        _ => format!("stored bytes {start}-{} are torn", end - 1),
-    };
-    let signature =
-        if gap.lacks_signature { ", and no signature covers that run's records" } else { "" };
-    format!("a gap after {} bytes of plaintext: {cause}{signature}", gap.offset)
+impl SignerReport {
+    /// A signer counts as trusted only if it is `listed`, and the file has `passed` every check.
+    pub fn new(claimed: &Signer, listed: &[Signer], passed: bool) -> Self {
+        let entry = listed.iter().find(|signer| signer.has_key_of(claimed));
+        Self {
+            fingerprint: claimed.fingerprint(),
+            name: entry.and_then(Signer::name).map(String::from),
+            trusted: entry.is_some() && passed,
+        }
+    }
 }
 
 #[derive(Serialize)]

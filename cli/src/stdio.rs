@@ -5,15 +5,15 @@ use std::io::Write;
 use std::sync::{Arc, LazyLock};
 
 use sivcrypt_fs::FileWriter;
+use sivcrypt_ops::{About, Failure, cannot};
 
-use crate::failure::{Failure, OrCannot};
 use crate::platform::process;
 
 pub const STDIN: &str = "standard input";
 pub const STDOUT: &str = "standard output";
 
 fn opened(file: std::io::Result<Option<File>>, name: &str) -> Result<File, Failure> {
-    file.or_cannot("open", name)?.ok_or_else(|| Failure::io(format!("{name} is closed")))
+    file.map_err(cannot("open")).about(name)?.ok_or_else(|| Failure::io(format!("{name} is closed")))
 }
 
 pub fn stdin() -> Result<File, Failure> {
@@ -29,5 +29,5 @@ pub fn stdout() -> Result<Arc<File>, Failure> {
 
 /// For reports and other text.
 pub fn print(text: impl AsRef<[u8]>) -> Result<(), Failure> {
-    FileWriter::new(stdout()?).write_all(text.as_ref()).or_cannot("write", STDOUT)
+    FileWriter::new(stdout()?).write_all(text.as_ref()).map_err(cannot("write")).about(STDOUT)
 }

@@ -3,19 +3,18 @@
 use std::io::IsTerminal;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
+use sivcrypt_ops::{About, Failure, Status, cannot, escape};
 
-use crate::failure::{Failure, OrCannot, Status};
-use crate::ui::escape::escape;
 use crate::{stdio, ui};
 
-pub fn explain(mut error: clap::Error) -> Result<Status, Failure> {
+pub fn show(mut error: clap::Error) -> Result<Status, Failure> {
     if error.use_stderr() {
         defuse(&mut error);
         ui::print(&error.render().to_string());
         return Ok(Status::Usage);
     }
     match std::io::stdout().is_terminal() {
-        true => error.print().or_cannot("write", stdio::STDOUT)?,
+        true => error.print().map_err(cannot("write")).about(stdio::STDOUT)?,
         false => stdio::print(error.render().to_string())?,
     }
     Ok(Status::Done)

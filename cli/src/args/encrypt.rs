@@ -45,7 +45,7 @@ pub struct EncryptArgs {
     /// Add to a log, which can be read after a power cut and appended to again
     #[arg(long, conflicts_with_all = [
         "recursive", "from_command", "deterministic", "compress", "pad", "armor", "parity",
-        "passphrase", "passphrase_file", "passphrase_env", "force", "skip_existing", "update", "output_dir", "json",
+        "passphrase", "force", "skip_existing", "update", "output_dir", "json",
     ])]
     pub log: bool,
 

@@ -19,7 +19,7 @@ pub struct InputArgs {
     pub recursive: bool,
 }
 
-#[derive(Args, Default)]
+#[derive(Args)]
 #[command(next_help_heading = "Output")]
 pub struct OutputArgs {
     /// Write to FILE; - is standard output
@@ -35,14 +35,14 @@ pub struct OutputArgs {
     pub output_dir: Option<PathBuf>,
 
     /// Replace outputs that exist
-    #[arg(short, long, conflicts_with_all = ["skip_existing", "update"])]
+    #[arg(short, long, conflicts_with = "skip_existing")]
     pub force: bool,
 
     /// Leave out inputs whose output exists, to resume a run
     #[arg(long, conflicts_with = "update")]
     pub skip_existing: bool,
 
-    /// Replace outputs whose modification time is not their input's, and leave the others
+    /// Replace only outputs that are out of date; a decrypted file with newer edits also takes --force
     #[arg(long)]
     pub update: bool,
 
@@ -172,6 +172,10 @@ pub struct WriterArgs {
     #[arg(long)]
     pub allow_mixed_recipients: bool,
 
+    /// Let a passphrase or key that opens a protected key, or the signing key, be a lock too
+    #[arg(long)]
+    pub both_roles: bool,
+
     #[command(flatten)]
     pub kdf: KdfArgs,
 }
@@ -200,22 +204,3 @@ impl ContextArgs {
     }
 }
 
-impl SecretArgs {
-    pub fn has_passphrase(&self) -> bool {
-        self.passphrase || self.passphrase_file.is_some() || self.passphrase_env.is_some()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.key_file.is_empty() && self.key_env.is_empty() && !self.has_passphrase()
-    }
-}
-
-impl LockArgs {
-    pub fn has_recipients(&self) -> bool {
-        !self.recipient.is_empty() || !self.recipients_file.is_empty()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.secrets.is_empty() && !self.has_recipients()
-    }
-}

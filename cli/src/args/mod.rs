@@ -1,4 +1,4 @@
-//! The command line: clap's structs, and nothing else. Names and defaults are kept for good.
+//! The command line: clap's structs, and nothing else.
 
 pub mod bench;
 pub mod container;

@@ -37,14 +37,8 @@ impl ProtectArgs {
             passphrase_env: self.passphrase_env,
         };
         let locks = LockArgs { secrets, recipient: Vec::new(), recipients_file: Vec::new() };
-        self.protect.then_some((
-            locks,
-            WriterArgs {
-                seed_file: None,
-                trust_rng: false,
-                allow_mixed_recipients: false,
-                kdf: self.kdf,
-            },
-        ))
+        let (trust_rng, allow_mixed_recipients, both_roles) = Default::default();
+        let writer = WriterArgs { seed_file: None, trust_rng, allow_mixed_recipients, both_roles, kdf: self.kdf };
+        self.protect.then_some((locks, writer))
     }
 }

@@ -5,80 +5,41 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use sivcrypt_format::{Encryptor, Error, LogEnd, LogWriter};
-use sivcrypt_fs::{FileInfo, FileKind, LogFile, Output, PipeReader};
+use sivcrypt_format::{Error, LogWriter};
+use sivcrypt_fs::{FileInfo, FileKind, PipeReader};
+use sivcrypt_ops::{About, Failure, Locks, Outputs};
 use zeroize::Zeroizing;
 
-use crate::failure::Failure;
-use crate::output::Outputs;
-use crate::plan::job::{Destination, Job, Origin};
+use crate::plan::job::{Destination, Origin};
 use crate::platform::arrivals::{Arrival, Arrivals};
 use crate::{input, stdio};
 
 const READ_SIZE: usize = 256 * 1024;
 
-/// A log that is ready for its run.
-pub struct OpenLog<'a> {
-    input: File,
-    target: Target,
-    origin: &'a Origin,
-    destination: &'a Destination,
-}
-
-enum Target {
-    File(LogFile),
-    /// A pipe, where the run is the start of a log.
-    Stream(Box<Output>),
-}
-
-impl<'a> OpenLog<'a> {
-    pub fn new(
-        job: &'a Job,
-        destination: &'a Destination,
-        outputs: &Outputs,
-        sync: bool,
-    ) -> Result<Self, Failure> {
-        let origin = &job.origin;
-        let (input, kind) = input::open_live(origin)?;
-        if kind == FileKind::Folder {
-            return Err(Failure::usage("a log takes a pipe or a file, not a folder").about(origin));
-        }
-        // A file behind `>>` is opened anew, since the run must know how it ends.
-        let (path, info) = match destination {
-            Destination::File(location) => (location.path(), FileInfo::at(location.path())),
-            Destination::Stdout => (Path::new("/dev/stdout"), FileInfo::of(&*stdio::stdout()?)),
-        };
-        let target = match info.map(|info| info.kind) {
-            Ok(FileKind::File) | Err(_) if cfg!(windows) && destination.path().is_none() => {
-                return Err(Failure::usage("on Windows a log cannot be redirected to a file")
-                    .hint("use -o FILE"));
-            }
-            Ok(FileKind::File) | Err(_) => {
-                Target::File(outputs.append_to_log(path, destination, sync)?)
-            }
-            _ => Target::Stream(
-                outputs.create(destination, None)?.expect("a log skips nothing").into(),
-            ),
-        };
-        Ok(Self { input, target, origin, destination })
+pub fn append(
+    locks: &Locks,
+    (origin, destination): (&Origin, &Destination),
+    outputs: &Outputs,
+    interval: Duration,
+) -> Result<(), Failure> {
+    let (input, kind) = input::open_live(origin)?;
+    if kind == FileKind::Folder {
+        return Err(Failure::usage("a log takes a pipe or a file, not a folder").about(origin));
     }
-
-    pub fn write(self, encryptor: &Encryptor, interval: Duration) -> Result<(), Failure> {
-        let failed = |error| Failure::in_transfer(error, self.origin, self.destination);
-        let about_output = |error| Failure::from(error).about(self.destination);
-        match self.target {
-            Target::File(file) => {
-                let run = encryptor.log_writer(file.end(), file);
-                let file = run.and_then(|run| copy(&self.input, run, interval)).map_err(failed)?;
-                file.close().map_err(about_output)
-            }
-            Target::Stream(output) => {
-                let run = encryptor.log_writer(LogEnd::default(), output);
-                let output =
-                    run.and_then(|run| copy(&self.input, run, interval)).map_err(failed)?;
-                output.commit().map(drop).map_err(about_output)
-            }
-        }
+    // A file behind `>>` is opened anew, since the run must know how it ends.
+    let (path, info) = match destination {
+        Destination::File(location) => (location.path(), FileInfo::at(location.path())),
+        Destination::Stdout => (Path::new("/dev/stdout"), FileInfo::of(&*stdio::stdout()?)),
+    };
+    let failed = |error| Failure::in_transfer(error, origin, destination);
+    if info.is_ok_and(|info| info.kind != FileKind::File) {
+        let run = locks.start_log(destination.target()?, outputs)?;
+        copy(&input, run, interval).map_err(failed)?.commit().map(drop)
+    } else if cfg!(windows) && destination.path().is_none() {
+        Err(Failure::usage("on Windows a log cannot be redirected to a file").hint("use -o FILE"))
+    } else {
+        let run = locks.append(&destination.to_string(), path, outputs)?;
+        copy(&input, run, interval).map_err(failed)?.close().about(destination)
     }
 }
 

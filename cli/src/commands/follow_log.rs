@@ -4,14 +4,13 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::time::Duration;
 
-use sivcrypt_format::{Decryptor, Error, LogEnd, Offset, ReadAt};
+use sivcrypt_format::{Error, LogEnd, Offset, ReadAt};
 use sivcrypt_fs::{FileKind, PipeReader};
+use sivcrypt_ops::{About, Failure, Keys, Outputs, cannot, describe_gap};
 use zeroize::Zeroizing;
 
-use crate::failure::{Failure, OrCannot};
-use crate::output::Outputs;
-use crate::plan::job::{Destination, Job};
-use crate::{input, report, ui};
+use crate::plan::job::{Destination, Origin};
+use crate::{input, ui};
 
 const PAUSE: Duration = Duration::from_millis(100);
 const READ_SIZE: usize = 256 * 1024;
@@ -37,20 +36,15 @@ impl Read for Growing<'_> {
 
 /// Prints a log from `offset` on, and then each record as it is written. Only a pipe ever ends.
 pub fn follow(
-    job: &Job,
-    decryptor: &Decryptor,
+    origin: &Origin,
+    keys: &Keys,
     offset: Option<Offset>,
     outputs: &Outputs,
 ) -> Result<(), Failure> {
-    let (origin, destination) = (&job.origin, &Destination::Stdout);
-    let failed = |error: Error| Failure::from(error).about(origin);
-    let in_reading = |error: io::Error| {
-        failed(error.downcast().unwrap_or_else(|error| Error::Read(error.into())))
-    };
     let (file, kind) = input::open_live(origin)?;
     let is_file = kind == FileKind::File;
     if is_file {
-        LogEnd::of(&file).map_err(failed)?;
+        LogEnd::of(&file).about(origin)?;
     }
     let start = || -> Box<dyn Read + Send> {
         if is_file {
@@ -63,24 +57,24 @@ pub fn follow(
     let mut skip = match offset {
         Some(Offset::FromStart(start)) => start,
         Some(Offset::FromEnd(back)) if is_file => {
-            let (mut reader, mut len) = (decryptor.log_reader(start()).map_err(failed)?, 0u64);
+            let (mut reader, mut len) = (keys.log_reader(start()).about(origin)?, 0u64);
             // Any fault shows again in the pass that prints.
             while let Ok(count @ 1..) = reader.read(&mut buffer) {
                 len += count as u64;
             }
             len.saturating_sub(back)
         }
-        Some(_) => return Err(failed(Error::NotSeekable)),
+        Some(_) => return Err(Error::NotSeekable).about(origin),
         None => 0,
     };
 
-    let mut output = outputs.create(destination, None)?.expect("stdout is never skipped");
-    let (mut reader, mut gaps_told) = (decryptor.log_reader(start()).map_err(failed)?, 0);
+    let mut output = outputs.create(Destination::Stdout.target()?)?;
+    let (mut reader, mut gaps_told) = (keys.log_reader(start()).about(origin)?, 0);
     loop {
         let result = reader.read(&mut buffer);
         let findings = reader.findings();
         for gap in &findings.gaps()[std::mem::replace(&mut gaps_told, findings.gaps().len())..] {
-            ui::warn(format_args!("{origin}: {}", report::gap_line(gap)));
+            ui::warn(format_args!("{origin}: {}", describe_gap(gap)));
         }
         match result {
             Ok(0) => return Ok(()),
@@ -89,10 +83,10 @@ pub fn follow(
                 skip -= skipped;
                 output
                     .write_all(&buffer[skipped as usize..count])
-                    .or_cannot("write", destination)?;
+                    .map_err(cannot("write")).about(&output.name)?;
             }
             Err(error) if error.kind() == ErrorKind::WouldBlock => std::thread::sleep(PAUSE),
-            Err(error) => return Err(in_reading(error)),
+            Err(error) => return Err(error).about(origin),
         }
     }
 }

@@ -2,22 +2,20 @@ use std::fmt;
 
 use indicatif::HumanBytes;
 use serde::Serialize;
-use sivcrypt_format::{Container, SlotKind};
-use sivcrypt_fs::Reading;
+use sivcrypt_format::SlotKind;
+use sivcrypt_ops::{About, Failure, Session, Status};
 
 use crate::args::inspect::InspectArgs;
-use crate::credentials::signing::SignerReport;
-use crate::failure::{Failure, Status};
 use crate::plan::inputs::Plan;
 use crate::plan::job::Job;
+use crate::plan::stdout;
 use crate::plan::tree::Selection;
-use crate::report::{self, Verdict};
+use crate::report::{self, SignerReport, Verdict};
+use crate::run;
 use crate::run::outcome::Outcome;
-use crate::settings::Settings;
-use crate::{input, output, run};
 
 #[derive(Serialize)]
-struct Report {
+struct InspectLine {
     #[serde(flatten)]
     verdict: Verdict,
     /// Always false, so that no script takes this for a check.
@@ -53,17 +51,17 @@ enum Slot {
     Unknown { id: Option<u8> },
 }
 
-pub fn run(args: InspectArgs, settings: &Settings) -> Result<Status, Failure> {
+pub fn run(args: InspectArgs, session: &Session) -> Result<Status, Failure> {
     let plan = Plan::new(&args.inputs, &Selection::Containers)?;
-    output::check_report(output::protected(Vec::new(), &plan.jobs))?;
-    Ok(run::each_job(&plan, settings.threads, |index, _| {
+    stdout::check_report(session, plan.ids(), &[])?;
+    Ok(run::each_job(&plan, session.threads, |index, _| {
         let origin = &plan.jobs[index].origin;
-        let (claims, failure) = match look(&plan.jobs[index]) {
+        let (claims, failure) = match look(&plan.jobs[index], session) {
             Ok((claims, failure)) => (Some(claims), failure),
             Err(failure) => (None, Some(failure)),
         };
         let report = match args.json {
-            true => Some(report::json_line(&Report {
+            true => Some(report::json_line(&InspectLine {
                 verdict: Verdict::new(origin, failure.as_ref()),
                 verified: false,
                 claims,
@@ -75,9 +73,8 @@ pub fn run(args: InspectArgs, settings: &Settings) -> Result<Status, Failure> {
 }
 
 /// A truncated file still has a header to show.
-fn look(job: &Job) -> Result<(Claims, Option<Failure>), Failure> {
-    let failed = |error| Failure::from(error).about(&job.origin);
-    let container = Container::open(input::open(job, Reading::Container)?.input).map_err(failed)?;
+fn look(job: &Job, session: &Session) -> Result<(Claims, Option<Failure>), Failure> {
+    let container = job.container()?.container(session, false)?;
     let (header, armored) = (container.header().clone(), container.is_armored());
     let parity_percent = container.parity_percent();
     let mut runs = None;
@@ -88,7 +85,7 @@ fn look(job: &Job) -> Result<(Claims, Option<Failure>), Failure> {
         }),
         false => container.claimed_len(),
     }
-    .map_err(failed);
+    .about(&job.origin);
     let claims = Claims {
         version: header.version(),
         cipher: header.suite().name(),

@@ -1,16 +1,16 @@
 use serde::Serialize;
-use sivcrypt_archive::{Entry, Kind, Listing};
+use sivcrypt_archive::{Entry, Kind};
+use sivcrypt_ops::{Failure, Keys, Session, Status, escape_bytes};
 
 use crate::args::list::ListArgs;
-use crate::credentials::files::CredentialFiles;
-use crate::credentials::keys::Keys;
-use crate::failure::{Failure, Status};
-use crate::settings::Settings;
-use crate::ui::escape::escape_bytes;
-use crate::{archives, output, report, stdio};
+use crate::options::Options;
+use crate::plan::inputs::Plan;
+use crate::plan::job::Job;
+use crate::plan::stdout;
+use crate::{report, stdio};
 
 #[derive(Serialize)]
-struct Report {
+struct EntryLine {
     path: String,
     #[serde(rename = "type")]
     kind: &'static str,
@@ -26,20 +26,16 @@ struct Report {
     device: Option<(u32, u32)>,
 }
 
-pub fn run(args: ListArgs, settings: &Settings) -> Result<Status, Failure> {
-    let plan = archives::plan(args.archives)?;
-    let mut files = CredentialFiles::new(plan.reads_stdin());
-    let keys = Keys::read(args.keys, &mut files, settings)?;
-    output::check_report(output::protected(files.paths, &plan.jobs))?;
-    let unlocked = archives::unlock(&plan.jobs, &keys, false)?;
-    let mut listing =
-        Listing::read(unlocked).map_err(|error| archives::explain(error, &plan.jobs))?;
-    listing.notices.drain(..).for_each(|notice| drop(archives::report(notice, &plan.jobs)));
+pub fn run(args: ListArgs, session: &Session) -> Result<Status, Failure> {
+    let plan = Plan::of_archives(args.archives)?;
+    let keys = Keys::read(Options::beside(&plan).keys(args.keys)?, session)?;
+    stdout::check_report(keys.session(), plan.ids(), &[])?;
+    let listing = keys.list(plan.jobs.iter().map(Job::container).collect::<Result<_, _>>()?)?;
 
     let mut text = String::new();
     for entry in listing.entries() {
         text += &match (args.json, args.long) {
-            (true, _) => report::json_line(&Report::from(&entry)),
+            (true, _) => report::json_line(&EntryLine::from(&entry)),
             (_, true) => long_line(&entry),
             _ => name(&entry) + "\n",
         };
@@ -54,27 +50,27 @@ fn name(entry: &Entry) -> String {
     escape_bytes(&entry.name) + if entry.kind == Kind::Folder { "/" } else { "" }
 }
 
-/// The letter that tar shows, and the word in JSON.
-fn words_for(kind: Kind) -> (char, &'static str) {
+/// As tar shows it.
+fn letter_for(kind: Kind) -> char {
     match kind {
-        Kind::File => ('-', "file"),
-        Kind::Folder => ('d', "directory"),
-        Kind::Symlink => ('l', "symlink"),
-        Kind::HardLink => ('h', "hardlink"),
-        Kind::Fifo => ('p', "fifo"),
-        Kind::CharacterDevice => ('c', "character-device"),
-        Kind::BlockDevice => ('b', "block-device"),
-        _ => ('?', "unknown"),
+        Kind::File => '-',
+        Kind::Folder => 'd',
+        Kind::Symlink => 'l',
+        Kind::HardLink => 'h',
+        Kind::Fifo => 'p',
+        Kind::CharacterDevice => 'c',
+        Kind::BlockDevice => 'b',
+        _ => '?',
     }
 }
 
-impl From<&Entry> for Report {
+impl From<&Entry> for EntryLine {
     fn from(entry: &Entry) -> Self {
         let text = |bytes: &[u8]| (!bytes.is_empty()).then(|| escape_bytes(bytes));
         let is_device = matches!(entry.kind, Kind::CharacterDevice | Kind::BlockDevice);
         Self {
             path: escape_bytes(&entry.name),
-            kind: words_for(entry.kind).1,
+            kind: entry.kind.name(),
             size: entry.size,
             mode: entry.mode,
             uid: entry.uid,
@@ -90,7 +86,7 @@ impl From<&Entry> for Report {
 }
 
 fn long_line(entry: &Entry) -> String {
-    let Report { user, group, uid, gid, size, device, target, mtime, .. } = entry.into();
+    let EntryLine { user, group, uid, gid, size, device, target, mtime, .. } = entry.into();
     let owner = format!("{}/{}", user.unwrap_or(uid.to_string()), group.unwrap_or(gid.to_string()));
     let size = device.map_or(size.to_string(), |(major, minor)| format!("{major},{minor}"));
     let time = time::UtcDateTime::from_unix_timestamp(mtime).map_or(mtime.to_string(), |time| {
@@ -98,7 +94,7 @@ fn long_line(entry: &Entry) -> String {
     });
     let arrow = if entry.kind == Kind::HardLink { "link to" } else { "->" };
     let target = target.map(|target| format!(" {arrow} {target}")).unwrap_or_default();
-    let (letter, mode) = (words_for(entry.kind).0, permissions(entry.mode));
+    let (letter, mode) = (letter_for(entry.kind), permissions(entry.mode));
     format!("{letter}{mode} {owner:<13} {size:>11} {time} {}{target}\n", name(entry))
 }
 

@@ -1,12 +1,11 @@
 //! Completions and manual pages, generated from the argument definitions.
 
 use clap::CommandFactory;
+use sivcrypt_ops::{About, Failure, cannot, escape};
 
 use crate::args::Cli;
 use crate::args::manual::{CompletionsArgs, ManpagesArgs};
-use crate::failure::{Failure, OrCannot};
 use crate::stdio;
-use crate::ui::escape::escape;
 
 pub fn completions(args: CompletionsArgs) -> Result<(), Failure> {
     // Into memory first, since the generator panics on a write error.
@@ -18,5 +17,5 @@ pub fn completions(args: CompletionsArgs) -> Result<(), Failure> {
 pub fn manpages(args: ManpagesArgs) -> Result<(), Failure> {
     std::fs::create_dir_all(&args.dir)
         .and_then(|()| clap_mangen::generate_to(Cli::command(), &args.dir))
-        .or_cannot("write the pages", escape(&args.dir))
+        .map_err(cannot("write the pages")).about(escape(&args.dir))
 }

@@ -1,33 +1,24 @@
 use indicatif::HumanBytes;
-use sivcrypt_archive::Unpacker;
+use sivcrypt_ops::{Failure, Keys, Session, Status, UnpackOptions, escape};
 
 use crate::args::unpack::UnpackArgs;
-use crate::credentials::files::CredentialFiles;
-use crate::credentials::keys::Keys;
-use crate::failure::{Failure, Status};
-use crate::settings::Settings;
-use crate::ui::escape::escape;
-use crate::{archives, environment, ui};
+use crate::options::Options;
+use crate::plan::inputs::Plan;
+use crate::plan::job::Job;
+use crate::ui;
 
-pub fn run(args: UnpackArgs, settings: &Settings) -> Result<Status, Failure> {
-    let plan = archives::plan(args.archives.clone())?;
-    let mut files = CredentialFiles::new(plan.reads_stdin());
-    let keys = Keys::read(args.keys, &mut files, settings)?;
-    let unpacker =
-        Unpacker::new().replace(args.force).numeric_owner(args.numeric_owner).sync(!args.no_sync);
-    let defaults = [environment::key_file(), environment::seed_file()].into_iter().flatten();
-    let spared = files.paths.into_iter().chain(args.archives).chain(defaults);
-    let unpacker = args.only.iter().fold(spared.fold(unpacker, Unpacker::spare), Unpacker::only);
+pub fn run(args: UnpackArgs, session: &Session) -> Result<Status, Failure> {
+    let UnpackArgs { archives, directory, only, salvage, numeric_owner, force, no_sync, keys } = args;
+    let plan = Plan::of_archives(archives)?;
+    let keys = Keys::read(Options::beside(&plan).keys(keys)?, session)?;
+    let archives = plan.jobs.iter().map(Job::container).collect::<Result<_, _>>()?;
 
-    let unlocked = archives::unlock(&plan.jobs, &keys, args.salvage)?;
-    ui::start_progress(plan.total_size().filter(|_| args.only.is_empty() && !args.salvage));
-    let mut status = Status::Done;
-    let result = unpacker.unpack(unlocked, &args.directory, |notice| {
-        status = status.max(archives::report(notice, &plan.jobs));
-    });
+    ui::start_progress(plan.total_size().filter(|_| only.is_empty() && !salvage));
+    let (options, mut status) = (UnpackOptions { directory, only, salvage, numeric_owner, force, no_sync }, Status::Done);
+    let unpacked = keys.unpack(archives, &options, &mut |failure| status = status.max(ui::report(&failure)));
     ui::progress::finish();
-    let unpacked = result.map_err(|error| archives::explain(error, &plan.jobs))?;
+    let unpacked = unpacked?;
     let (entries, bytes) = (unpacked.entries, HumanBytes(unpacked.bytes));
-    ui::tell(format_args!("{entries} entries ({bytes}) -> {}", escape(&args.directory)));
+    ui::tell(format_args!("{entries} entries ({bytes}) -> {}", escape(&options.directory)));
     Ok(status)
 }

@@ -5,51 +5,40 @@ mod producer;
 
 use std::fs::File;
 use std::io::{self, Cursor, IsTerminal};
-use std::time::SystemTime;
 
-use sivcrypt_format::Input;
-use sivcrypt_fs::{FileInfo, FileKind, InputFile, Reading};
+use sivcrypt_fs::{FileInfo, FileKind};
+use sivcrypt_ops::{About, Failure, Source, cannot};
 
-use crate::failure::{Failure, OrCannot};
 use crate::plan::job::{Job, Origin};
 use crate::stdio;
-use crate::ui::progress;
 use producer::Producer;
 
-pub struct Opened {
-    pub input: Input<'static>,
-    /// For a named, regular file.
-    pub modified: Option<SystemTime>,
-}
+impl Job {
+    pub fn plaintext(&self) -> Result<Source, Failure> {
+        self.check_listed()?;
+        let name = self.origin.to_string();
+        Ok(match &self.origin {
+            Origin::Stdin => Source::open(name, stdio::stdin()?),
+            Origin::File(location) => Source::file(name, location.clone()),
+            Origin::Command(line) => Source::stream(name, Producer::new(line), false),
+        })
+    }
 
-pub fn open(job: &Job, reading: Reading) -> Result<Opened, Failure> {
-    job.check_listed()?;
-    let file = match &job.origin {
-        Origin::Stdin if reading != Reading::Plaintext && io::stdin().is_terminal() => {
-            let text = pasted::read(&stdio::stdin()?).or_cannot("read", &job.origin)?;
-            return Ok(Opened { input: Input::stream(Cursor::new(text)), modified: None });
+    pub fn container(&self) -> Result<Source, Failure> {
+        if self.origin != Origin::Stdin || !io::stdin().is_terminal() {
+            return self.plaintext();
         }
-        Origin::Stdin => InputFile::adopt(stdio::stdin()?),
-        Origin::File(location) => InputFile::open(location),
-        Origin::Command(line) => {
-            return Ok(Opened { input: Input::stream(Producer::start(line)?), modified: None });
-        }
-    };
-    file.and_then(|file| {
-        let modified = file.modified();
-        Ok(Opened { input: file.into_input(reading, progress::advance)?, modified })
-    })
-    .map_err(|error| Failure::from(error).about(&job.origin))
+        let text = pasted::read(&stdio::stdin()?).map_err(cannot("read")).about(&self.origin)?;
+        Ok(Source::stream(self.origin.to_string(), Cursor::new(text), false))
+    }
 }
 
 /// For a log, whose input may still be growing: the named file, or else stdin.
 pub fn open_live(origin: &Origin) -> Result<(File, FileKind), Failure> {
     let file = match origin {
-        Origin::File(location) => {
-            location.open().map_err(|error| Failure::from(error).about(origin))?
-        }
+        Origin::File(location) => location.open().about(origin)?,
         _ => stdio::stdin()?,
     };
-    let kind = FileInfo::of(&file).or_cannot("open", origin)?.kind;
+    let kind = FileInfo::of(&file).map_err(cannot("open")).about(origin)?.kind;
     Ok((file, kind))
 }

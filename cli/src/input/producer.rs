@@ -4,35 +4,37 @@ use std::io::{self, IoSliceMut, Read};
 use std::process::Command;
 
 use sivcrypt_fs::{PipeReader, shutdown};
+use sivcrypt_ops::{Failure, cannot};
 
-use crate::failure::{Failure, OrCannot};
 use crate::plan::job::CommandLine;
 use crate::platform::{child, signals};
-use crate::ui::escape::escape;
-use crate::ui::progress;
 
+/// It starts at the first read, when its output is sure.
 pub struct Producer {
-    output: PipeReader,
-    accepted: Vec<u8>,
+    line: CommandLine,
+    output: Option<PipeReader>,
 }
 
 impl Producer {
-    pub fn start(line: &CommandLine) -> Result<Self, Failure> {
-        let mut command = Command::new(&line.program);
-        for name in &line.withheld {
+    pub fn new(line: &CommandLine) -> Self {
+        Self { line: line.clone(), output: None }
+    }
+
+    fn start(&self) -> io::Result<PipeReader> {
+        let mut command = Command::new(&self.line.program);
+        for name in &self.line.withheld {
             command.env_remove(name);
         }
         signals::catch();
-        let pipe =
-            child::start(command.args(&line.arguments)).or_cannot("run", escape(&line.program))?;
-        Ok(Self { output: PipeReader::new(pipe), accepted: line.accepted.clone() })
+        let pipe = child::start(command.args(&self.line.arguments));
+        pipe.map(PipeReader::new).map_err(cannot("run")).map_err(io::Error::other)
     }
 
     fn check_status(&self) -> io::Result<()> {
         let status = child::wait()?;
         // A program that has caught the signal which ends us too may exit 0.
         shutdown::halt_if_begun();
-        if status.success() || self.accepted.iter().any(|&code| status.code() == Some(code.into()))
+        if status.success() || self.line.accepted.iter().any(|&code| status.code() == Some(code.into()))
         {
             return Ok(());
         }
@@ -47,11 +49,11 @@ impl Read for Producer {
     }
 
     fn read_vectored(&mut self, buffers: &mut [IoSliceMut<'_>]) -> io::Result<usize> {
-        let count = self.output.read_vectored(buffers)?;
+        let output = self.output.take().map_or_else(|| self.start(), Ok)?;
+        let count = self.output.insert(output).read_vectored(buffers)?;
         if count == 0 {
             self.check_status()?;
         }
-        progress::advance(count);
         Ok(count)
     }
 }

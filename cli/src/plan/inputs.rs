@@ -2,11 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+
+use sivcrypt_fs::FileId;
+use sivcrypt_ops::{Failure, Status};
 
 use super::job::{Destination, EXTENSION, Job, Origin};
 use super::tree::{self, Selection};
 use crate::args::groups::InputArgs;
-use crate::failure::{Failure, Status};
 use crate::ui;
 
 pub struct Plan {
@@ -19,6 +22,11 @@ pub struct Plan {
 impl Plan {
     pub fn of(jobs: Vec<Job>) -> Self {
         Self { jobs, status: Status::Done, dropped: Vec::new() }
+    }
+
+    /// For a full archive and its increments.
+    pub fn of_archives(paths: Vec<PathBuf>) -> Result<Self, Failure> {
+        Self::new(&InputArgs { paths, recursive: false }, &Selection::Containers)
     }
 
     pub fn new(inputs: &InputArgs, selection: &Selection) -> Result<Self, Failure> {
@@ -75,6 +83,11 @@ impl Plan {
 
     pub fn reads_stdin(&self) -> bool {
         self.jobs.iter().any(|job| job.origin == Origin::Stdin)
+    }
+
+    /// The files that are read, which no output may replace.
+    pub fn ids(&self) -> impl Iterator<Item = FileId> + Clone {
+        self.jobs.iter().filter_map(|job| job.id)
     }
 
     /// The bytes to read, if every input has a size.

@@ -5,10 +5,9 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use sivcrypt_fs::{FileId, FileInfo, FileKind, Location};
+use sivcrypt_ops::{About, Failure, Target, cannot, escape};
 
-use crate::failure::{Failure, OrCannot};
 use crate::stdio;
-use crate::ui::escape::escape;
 
 /// Of containers, without the dot.
 pub const EXTENSION: &str = "siv";
@@ -79,6 +78,13 @@ impl Destination {
         path.map_or(Self::Stdout, |path| Self::File(Location::named(path)))
     }
 
+    pub fn target(&self) -> Result<Target, Failure> {
+        Ok(match self {
+            Self::Stdout => Target::open(self.to_string(), stdio::stdout()?),
+            Self::File(location) => Target::file(self.to_string(), location.clone()),
+        })
+    }
+
     pub fn path(&self) -> Option<&Path> {
         if let Self::File(location) = self { Some(location.path()) } else { None }
     }
@@ -109,7 +115,7 @@ impl Job {
     pub fn check(&self) -> Result<(), Failure> {
         self.check_listed()?;
         let (Some(path), None) = (self.origin.path(), self.size) else { return Ok(()) };
-        if FileInfo::at(path).or_cannot("open", &self.origin)?.kind == FileKind::Folder {
+        if FileInfo::at(path).map_err(cannot("open")).about(&self.origin)?.kind == FileKind::Folder {
             return Err(Failure::from(sivcrypt_fs::Error::InputIsFolder).about(&self.origin));
         }
         Ok(())

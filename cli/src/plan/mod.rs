@@ -3,4 +3,5 @@
 pub mod inputs;
 pub mod job;
 pub mod naming;
+pub mod stdout;
 pub mod tree;

@@ -4,13 +4,12 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 
-use sivcrypt_fs::Location;
+use sivcrypt_fs::{Location, may_be_a_container};
+use sivcrypt_ops::Failure;
 
 use super::inputs::Plan;
 use super::job::{Destination, EXTENSION, Job, Origin};
-use super::tree::may_be_an_output;
 use crate::args::groups::{InputArgs, OutputArgs};
-use crate::failure::Failure;
 
 #[derive(Clone, Copy)]
 pub enum Rename {
@@ -80,7 +79,7 @@ fn drop_earlier_outputs(plan: &mut Plan, output: &OutputArgs, rename: Rename) {
     let mut in_the_way = BTreeSet::new();
     plan.jobs.retain(|job| match &job.origin {
         Origin::File(input) if outputs.contains(&normalised(input.path())) => {
-            let stays = job.size.is_none() || !may_be_an_output(input);
+            let stays = job.size.is_none() || !may_be_a_container(input);
             in_the_way.extend(stays.then(|| normalised(input.path())));
             stays
         }

@@ -3,13 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use sivcrypt_format::{Container, Error, Foreign, Input};
-use sivcrypt_fs::{FileInfo, FileKind, Location, Walk, WalkEntry, is_temporary_name};
+use sivcrypt_fs::{FileInfo, FileKind, Walk, WalkEntry, is_temporary_name, may_be_a_container};
+use sivcrypt_ops::{Failure, escape};
 
 use super::job::{EXTENSION, Job, Origin};
-use crate::failure::Failure;
 use crate::ui;
-use crate::ui::escape::escape;
 
 /// Which files of a tree are inputs.
 pub enum Selection<'a> {
@@ -24,15 +22,6 @@ fn base_name(root: &Path) -> PathBuf {
     let text = root.as_os_str().as_encoded_bytes();
     let contents_only = matches!(text, [.., last, b'.'] if std::path::is_separator((*last).into()));
     root.file_name().filter(|_| !contents_only).unwrap_or_default().into()
-}
-
-/// Whether an earlier run can have written this file, perhaps in part. Its name alone does not say.
-pub fn may_be_an_output(location: &Location) -> bool {
-    location.open().is_ok_and(|file| match Container::open(Input::positioned(&file)) {
-        Err(Error::NotSivcrypt(kind)) => kind == Foreign::Empty,
-        Err(Error::Read(_)) => false,
-        _ => true,
-    })
 }
 
 pub fn jobs(root: &Path, selection: &Selection) -> Vec<Job> {
@@ -65,7 +54,7 @@ pub fn jobs(root: &Path, selection: &Selection) -> Vec<Job> {
             Selection::Containers => has_extension,
             Selection::Plaintext { .. } => {
                 let among_outputs = outputs_go_under.iter().any(|top| relative.starts_with(top));
-                !(has_extension && among_outputs && may_be_an_output(&location))
+                !(has_extension && among_outputs && may_be_a_container(&location))
             }
         };
         let job = |size, id, unlisted| Job {

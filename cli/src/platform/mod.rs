@@ -3,8 +3,6 @@
 #[cfg_attr(windows, path = "windows_arrivals.rs")]
 pub mod arrivals;
 pub mod child;
-pub mod dialogue;
-pub mod memory;
 #[cfg_attr(windows, path = "windows_process.rs")]
 pub mod process;
 #[cfg(unix)]

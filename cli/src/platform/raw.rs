@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use libc::c_int;
 use rustix::process::Pid;
 
-use crate::failure::Status;
+use sivcrypt_ops::Status;
 
 static CLOSED: [AtomicBool; 2] = [const { AtomicBool::new(false) }; 2];
 

@@ -5,7 +5,7 @@ use std::sync::Once;
 use sivcrypt_fs::shutdown;
 
 use super::{child, terminal};
-use crate::failure::Status;
+use sivcrypt_ops::Status;
 
 pub fn prepare() {
     shutdown::before_temporary_names(catch);

@@ -10,7 +10,8 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use crate::failure::{Failure, Status};
+use sivcrypt_ops::{Failure, Status};
+
 use crate::plan::inputs::Plan;
 use crate::plan::job::Job;
 use crate::platform::process;

@@ -1,8 +1,7 @@
 use indicatif::HumanBytes;
+use sivcrypt_ops::{Failure, Sink, Transfer};
 
 use super::summary::Effect;
-use crate::failure::Failure;
-use crate::output::Written;
 use crate::plan::job::{Destination, Origin};
 use crate::ui;
 
@@ -10,7 +9,7 @@ use crate::ui;
 #[derive(Default)]
 pub struct Outcome {
     /// Still to be committed. If that fails, the note goes and the failure is reported.
-    pub written: Option<Box<Written>>,
+    pub written: Option<Box<Sink>>,
     /// For stdout.
     pub report: Option<String>,
     /// For a terminal.
@@ -25,17 +24,15 @@ impl Outcome {
         Self { note: ui::is_watched().then(note), ..Self::default() }
     }
 
-    pub fn transferred(origin: &Origin, written: Written, bytes: u64) -> Self {
-        let note = || format!("{origin} -> {} ({})", written.label.name, HumanBytes(bytes));
-        let noted = Self::noting(note);
-        let output = Some(written.label.name.clone());
-        let effect = Effect { output, plaintext_bytes: Some(bytes), ..Effect::default() };
-        Self { written: Some(written.into()), effect, ..noted }
-    }
-
-    pub fn skipped(origin: &Origin, destination: &Destination) -> Self {
-        let effect = Effect::skipped(destination.to_string());
-        Self { effect, ..Self::noting(|| format!("{origin}: skipped, since {destination} exists")) }
+    pub fn of_transfer(origin: &Origin, destination: &Destination, transfer: Transfer) -> Self {
+        let (output, Transfer { sink, bytes, loss, .. }) = (destination.to_string(), transfer);
+        let Some(sink) = sink else {
+            let noted = Self::noting(|| format!("{origin}: skipped, since {output} exists"));
+            return Self { effect: Effect::skipped(output), ..noted };
+        };
+        let noted = Self::noting(|| format!("{origin} -> {output} ({})", HumanBytes(bytes)));
+        let effect = Effect { output: Some(output), plaintext_bytes: Some(bytes), ..Effect::default() };
+        Self { written: Some(sink.into()), effect, failure: loss, ..noted }
     }
 }
 

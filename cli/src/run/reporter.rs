@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use sivcrypt_ops::Status;
+
 use super::outcome::Outcome;
 use super::summary::{self, Effect, Totals};
-use crate::failure::Status;
 use crate::plan::inputs::Plan;
 use crate::{stdio, ui};
 

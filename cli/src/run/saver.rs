@@ -2,13 +2,11 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use sivcrypt_fs::Output;
+use sivcrypt_ops::Sink;
 
 use super::outcome::Outcome;
 use super::reporter::Reporter;
 use super::summary::Effect;
-use crate::failure::Failure;
-use crate::output::Written;
 
 const MOST_FILES: usize = 1024;
 /// This much may be on the disk twice while files are replaced, and is lost to a signal.
@@ -31,7 +29,7 @@ pub struct Saver<'a> {
 
 #[derive(Default)]
 struct Group {
-    jobs: Vec<(usize, Outcome, Written)>,
+    jobs: Vec<(usize, Outcome, Sink)>,
     bytes: u64,
 }
 
@@ -46,7 +44,7 @@ impl<'a> Saver<'a> {
         let Some(written) = outcome.written.take() else {
             return self.reporter.add(index, outcome);
         };
-        if self.most_files < 2 || !written.output.can_share_sync() {
+        if self.most_files < 2 || !written.can_share_sync() {
             return self.commit(vec![(index, outcome, *written)]);
         }
         let mut group = self.filling.lock().unwrap_or_else(PoisonError::into_inner);
@@ -66,21 +64,13 @@ impl<'a> Saver<'a> {
         self.commit(last.jobs);
     }
 
-    fn commit(&self, jobs: Vec<(usize, Outcome, Written)>) {
-        let (outputs, jobs): (Vec<_>, Vec<_>) = jobs
-            .into_iter()
-            .map(|(index, outcome, Written { output, label })| (output, (index, outcome, label)))
-            .unzip();
-        for (result, (index, outcome, label)) in Output::commit_all(outputs).into_iter().zip(jobs) {
+    fn commit(&self, jobs: Vec<(usize, Outcome, Sink)>) {
+        let (jobs, sinks): (Vec<_>, _) = jobs.into_iter().map(|(index, outcome, sink)| ((index, outcome), sink)).unzip();
+        for (result, (index, outcome)) in Sink::commit_all(sinks).into_iter().zip(jobs) {
             let outcome = match result {
-                Ok(saved) if saved.skipped => {
-                    Outcome { note: None, effect: Effect::skipped(label.name), ..outcome }
-                }
-                Ok(saved) => {
-                    label.warn_about(&saved);
-                    outcome
-                }
-                Err(error) => Failure::from(error).about(label.name).into(),
+                Ok(true) => outcome,
+                Ok(false) => Outcome { note: None, effect: Effect::skipped(outcome.effect.output.unwrap_or_default()), ..outcome },
+                Err(failure) => failure.into(),
             };
             self.reporter.add(index, outcome);
         }

@@ -2,8 +2,8 @@
 
 use indicatif::HumanBytes;
 use serde::Serialize;
+use sivcrypt_ops::Failure;
 
-use crate::failure::Failure;
 use crate::plan::job::Origin;
 use crate::report::{self, Verdict};
 
@@ -22,6 +22,7 @@ pub struct Effect {
 pub struct SlotChange {
     pub slots_added: usize,
     pub slots_dropped: usize,
+    pub payload_kept: bool,
 }
 
 impl Effect {

@@ -1,7 +1,7 @@
 //! Everything that goes to stderr.
 
-pub mod escape;
 pub mod progress;
+mod prompt;
 
 use std::fmt::Display;
 use std::io::{self, ErrorKind, IsTerminal, Write};
@@ -10,9 +10,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::AnsiColor;
+use sivcrypt_ops::{Failure, Status, redact};
 
-use crate::failure::{Failure, Status};
+use crate::hints;
 use crate::platform::process;
+pub use prompt::Person;
 
 static QUIET: AtomicBool = AtomicBool::new(false);
 static ON_TERMINAL: LazyLock<bool> = LazyLock::new(|| io::stderr().is_terminal());
@@ -43,7 +45,7 @@ fn labelled(label: &str, colour: AnsiColor, text: &str) -> String {
 
 /// A stderr that is closed or broken must not stop the work, so errors are dropped.
 pub fn print(text: &str) {
-    let text = escape::redact(text);
+    let text = redact(text);
     progress::suspend(|| {
         let (mut stderr, mut rest) = (AutoStream::always(io::stderr().lock()), text.as_bytes());
         while !rest.is_empty() {
@@ -58,8 +60,10 @@ pub fn print(text: &str) {
 }
 
 pub fn report(failure: &Failure) -> Status {
-    if !failure.message.is_empty() {
-        let hint = failure.hint.as_ref().map(|hint| labelled("hint", AnsiColor::Cyan, hint));
+    // The reader of a pipe has had enough, as `head` does.
+    if failure.cause.as_ref().is_none_or(|cause| cause.kind() != ErrorKind::BrokenPipe) {
+        let hint = failure.remedy.as_ref().and_then(hints::words_for);
+        let hint = hint.map(|hint| labelled("hint", AnsiColor::Cyan, &hint));
         print(&(labelled("error", AnsiColor::Red, &failure.message) + &hint.unwrap_or_default()));
     }
     failure.status
@@ -75,11 +79,5 @@ pub fn warn(message: impl Display) {
 pub fn tell(line: impl Display) {
     if is_watched() {
         print(&format!("{line}\n"));
-    }
-}
-
-pub fn say_if_waiting_for_entropy() {
-    if !sivcrypt_format::entropy_is_ready() {
-        warn("waiting for entropy: the kernel's random generator is not ready yet");
     }
 }

@@ -73,3 +73,14 @@ fn a_descriptor_as_input_needs_a_named_output() {
         .refuses(2, "needs a name")
         .hints("-o");
 }
+
+#[test]
+fn what_surrounds_a_key_is_named_for_what_it_is() {
+    let home = Home::with_data(10);
+    let key = home.secret("key");
+    let coloured = format!("\x1b[32m# made today\x1b[0m\n{key}\n");
+    for (text, cause) in [(format!("{key}\nhost: nas\n"), "line 2"), (coloured, "colour codes")] {
+        home.write("noted", &text);
+        home.run("encrypt -k noted -c data").refuses(1, cause).never_says("passphrase");
+    }
+}

@@ -9,10 +9,14 @@ mod archives;
 mod armor;
 mod batches;
 mod compression;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod counter;
 mod credential_files;
 mod credential_lines;
 mod damage;
 mod deterministic;
+#[cfg(unix)]
+mod empty_outputs;
 mod foreign_files;
 #[cfg(unix)]
 mod hostile_trees;

@@ -3,6 +3,8 @@
 use crate::harness::*;
 
 const RECIPIENT: &str = "age1mock1wp6kymrfvvqrw5wx";
+const OTHER_RECIPIENT: &str = "age1mock1da6xsetjpe3gjm";
+const TAGGED: &str = "age1tag1vys8qatzd35kxgrtv4usvldz67";
 const IDENTITY: &str = "AGE-PLUGIN-MOCK-1VYS8XETRWFJHGGR0VCS8G6R9YPKK7CMT88UVCE";
 const WITH_A_PATH: &str = "age1../mock1wp6kymrfvv8ztzml";
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/plugins");
@@ -126,7 +128,7 @@ fn a_misplaced_or_mistyped_line_is_refused_and_never_shown() {
     home.write("typo", format!("\n{}Q{}", &IDENTITY[..45], &IDENTITY[45..]));
     home.run("verify data.siv -i typo").refuses(1, "line 2: it has a mistyped").never_says(data);
     home.run("verify data.siv -i id.pub").refuses(1, "a recipient").hints("only encrypts");
-    home.run("verify data.siv -i").arg(IDENTITY).refuses(1, "cannot open").never_says(data);
+    home.run("verify data.siv -i").arg(IDENTITY).refuses(1, "looks like a secret").never_says(data);
     home.run("encrypt --trust-rng -c data -r")
         .arg(IDENTITY)
         .refuses(1, "identity")
@@ -174,4 +176,41 @@ fn ages_own_batchpass_locks_and_opens() {
     run("fixture", "decrypt -i id -c")
         .arg(fixture("keys/batchpass-1000.siv"))
         .prints(pattern(1000));
+}
+
+#[test]
+fn a_plugin_runs_once_for_a_file_and_never_after_an_error() {
+    let home = furnished();
+    let lock = format!("encrypt --trust-rng -f data -r {RECIPIENT} -r {OTHER_RECIPIENT}");
+    mock(&home, "", &lock).succeeds();
+    assert_eq!(home.slots("data.siv"), ["plugin", "plugin"]);
+    home.write("ids", format!("{IDENTITY}\n{IDENTITY}\n"));
+    home.write("copy.siv", home.read("data.siv"));
+    for (behaviour, status, runs) in [("nothing", 3, 2), ("error", 1, 1)] {
+        home.write("runs", "");
+        mock(&home, behaviour, "verify -i ids data.siv copy.siv").env("RUNS", "runs").finish().ended(status);
+        assert_eq!(home.text("runs").lines().count(), runs, "{behaviour}");
+    }
+}
+
+#[test]
+fn a_plugins_label_says_whether_it_is_post_quantum() {
+    let home = furnished();
+    home.identity("classic", "");
+    home.identity("pq", "--pq");
+    for (behaviour, same, other) in [("", "classic", "pq"), ("post-quantum", "pq", "classic")] {
+        let beside = |name| mock(&home, behaviour, &format!("encrypt --trust-rng -c data -R id.pub -R {name}.pub"));
+        beside(same).succeeds();
+        beside(other).refuses(2, "post-quantum").hints("--allow-mixed-recipients");
+        beside(other).arg("--allow-mixed-recipients").succeeds();
+    }
+}
+
+#[test]
+fn recipients_that_need_another_program_or_none_get_a_hint() {
+    let home = furnished();
+    home.run("encrypt --trust-rng -c data -r").arg(TAGGED).refuses(1, "age-plugin-tag").hints("age 1.3");
+    home.identity("native", "");
+    home.run("encrypt --trust-rng -f data -R native.pub").succeeds();
+    mock(&home, "", "verify -i id data.siv").refuses(3, "wrong key").hints("only native age slots");
 }

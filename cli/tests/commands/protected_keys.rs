@@ -28,7 +28,7 @@ fn each_kind_is_made_and_used_under_a_passphrase() {
         home.write(format!("{name}.pub"), line);
     }
     home.run(&format!("encrypt data -k k --sign sign {PASS} {FAST}")).succeeds();
-    assert_eq!(home.slots("data.siv"), ["key", "passphrase"]);
+    assert_eq!(home.slots("data.siv"), ["key"]);
     home.run("decrypt -c data.siv -k k.clear --signer sign.pub").prints(pattern(1000));
 
     home.run("encrypt -f data -R id.pub --trust-rng --context c").succeeds();
@@ -70,4 +70,25 @@ fn what_cannot_be_opened_is_named() {
     home.run("keygen --protect -o new").refuses(1, "no terminal");
     home.run(&format!("keygen --seed --protect {PASS}")).refuses(2, "--seed");
     home.run(&format!("keygen {PASS}")).refuses(2, "--protect");
+}
+
+#[test]
+fn a_credential_that_opened_another_has_no_second_role() {
+    let home = furnished();
+    home.identity("operator", "");
+    let encrypt = format!("encrypt -f data --sign sign {PASS} {FAST}");
+    home.run(&encrypt).args("-R operator.pub").refuses(2, "random generator");
+    for (options, slots) in [
+        ("-R operator.pub --trust-rng", &["x25519"][..]),
+        ("-R operator.pub --both-roles", &["passphrase", "x25519"]),
+        ("", &["passphrase"]),
+        ("-k k --both-roles", &["key", "passphrase"]),
+    ] {
+        home.run(&encrypt).args(options).succeeds();
+        assert_eq!(home.slots("data.siv"), slots, "{options}");
+    }
+    home.run(&format!("rekey data.siv --remove -k k {PASS}")).succeeds();
+    assert_eq!(home.slots("data.siv"), ["passphrase"]);
+    home.run(&format!("encrypt --log -k k {PASS} -o log.siv data")).succeeds();
+    assert_eq!(home.slots("log.siv"), ["key"]);
 }

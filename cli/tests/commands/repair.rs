@@ -223,3 +223,19 @@ fn wrong_usage_is_refused() {
         home.run(line).refuses(status, cause);
     }
 }
+
+#[test]
+fn a_file_that_only_holds_a_container_is_not_replaced_by_it() {
+    let home = Home::with_data(1000);
+    home.run("encrypt -k key --parity data").succeeds();
+    home.run("keygen -o new").succeeds();
+    let (inner, foreign) = (home.read("data.siv"), pattern(20_000));
+    for outer in [[&foreign[..], &inner].concat(), [&inner[..], &foreign].concat()] {
+        home.write("all.tar", &outer);
+        home.run("rekey -k key --new-key-file new all.tar").refuses(1, "other data").hints("-o FILE");
+        home.run("repair --parity=20 all.tar").refuses(1, "other data");
+        home.run("repair all.tar").finish();
+        home.assert_holds("all.tar", outer);
+        home.run("repair all.tar -c").finish().ended(0).printed(&inner);
+    }
+}

@@ -92,7 +92,7 @@ fn it_goes_with_the_other_options_and_survives_them() {
     home.run("keygen -o new").succeeds();
     for options in ["--armor", "--compress", "--pad", "--deterministic", "--parity"] {
         home.run(&format!("encrypt -k key --sign cam -f data {options}")).succeeds();
-        home.run("rekey -k key --new-key-file new data.siv").succeeds();
+        home.run("rekey -k key --new-key-file new data.siv").warns("its payload keeps its key");
         home.run("verify --signer cam.pub").piping(home.read("data.siv")).succeeds();
         home.run("decrypt -k new --signer cam.pub -c data.siv").prints(pattern(LEN));
     }
@@ -208,4 +208,39 @@ fn the_independent_model_s_file_is_reproduced() {
     let expected = std::fs::read(vectors::path("options/signed-deterministic.siv")).unwrap();
     home.run("encrypt -k key --deterministic --sign signing -c data").prints(&expected);
     home.run("decrypt -k key --signer signers").piping(expected).prints(pattern(70100));
+}
+
+#[test]
+fn lists_of_keys_take_only_what_openssh_takes() {
+    let home = fleet();
+    let [cam, other] = ["cam", "other"].map(|name| home.run("pubkey").arg(name).succeeds().text());
+    let (verify, encrypt) = ("verify data.siv --signer list", "encrypt --trust-rng -c data -R list");
+    for start in ["@revoked *", "@cert-authority *", "me namespace=\"git\"", "me cert-authority", "me valid-before=\"20200101\""] {
+        home.write("list", format!("{start} {cam}"));
+        for command in [verify, encrypt] {
+            home.run(command).refuses(1, "line 1");
+        }
+        home.write("list", format!("{start} {other}me {cam}"));
+        home.run(verify).succeeds();
+        let file = home.run(encrypt).warns("line 1: skipped").stdout;
+        home.run("verify -i other").piping(file).refuses(3, "wrong key");
+    }
+    home.write("list", format!("me {cam}you {other}@revoked * {cam}"));
+    home.run(verify).refuses(3, "not among the signers");
+}
+
+#[test]
+fn a_signer_gets_nothing_released_before_the_trailer_has_verified() {
+    let home = fleet();
+    home.run("pack -k key --sign cam data -o tree.siv").succeeds();
+    for name in ["data.siv", "tree.siv"] {
+        let file = home.read(name);
+        home.write(name, flipped(&file, &[file.len() - 1]));
+    }
+    for command in ["decrypt -c", "decrypt -c --length 5", "decrypt -c --salvage", "list"] {
+        let name = if command == "list" { "tree.siv" } else { "data.siv" };
+        let run = || home.run(command).args("-k key --signer cam.pub");
+        run().arg(name).refuses(4, "signature");
+        run().piping(home.read(name)).refuses(4, "signature");
+    }
 }

@@ -29,6 +29,11 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// Its word in reports.
+    pub fn name(self) -> &'static str {
+        ["file", "hardlink", "symlink", "character-device", "block-device", "directory", "fifo"][self as usize]
+    }
+
     /// Tar's type flags, `0` to `6`, are in this order.
     pub(crate) fn from_number(number: u8) -> Option<Self> {
         use Kind::*;

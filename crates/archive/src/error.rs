@@ -37,6 +37,9 @@ pub enum Error {
         /// The system's answer.
         source: io::Error,
     },
+    /// The same, as the file-system layer says it.
+    #[error("{0:?}: {1}")]
+    File(PathBuf, #[source] sivcrypt_fs::Error),
     /// Two of the paths to pack would get one name, or one would lie behind the other's link.
     #[error("{0:?}: two of the paths to pack clash over this name")]
     Clash(PathBuf),
@@ -166,6 +169,7 @@ impl Error {
             Self::Limit(_) | Self::Pattern { why: Misreading::TooLarge, .. } => ErrorKind::Limit,
             Self::Clash(_) | Self::Pattern { .. } => ErrorKind::Usage,
             Self::Io { .. }
+            | Self::File(..)
             | Self::BadSnapshot
             | Self::Exists(_)
             | Self::InTheWay(_)
@@ -195,7 +199,6 @@ impl Fault {
 
 /// Something that a run reports, and goes on after.
 #[derive(Debug)]
-#[non_exhaustive]
 pub enum Notice {
     /// It concerns one entry, which has this name in the archive.
     Entry(PathBuf, Problem),

@@ -2,12 +2,16 @@
 
 use std::fmt;
 
+use sivcrypt_fs::FileTrace;
+
 use crate::entry::{Id, Link};
 use crate::error::Error;
 use crate::fields::{Fields, put_number, put_string};
 use crate::{limits, name};
 
-const MAGIC: &[u8] = b"\x89SIVSTATE\x01";
+const MAGIC: &[u8] = b"\x89SIVSTATE";
+/// The first version knows no outputs.
+const VERSION: u8 = 2;
 
 /// A hash of the metadata that changes when a file does.
 pub(crate) type Stamp = [u8; 16];
@@ -20,7 +24,9 @@ pub(crate) const STALE: Stamp = [0; 16];
 /// It holds no key and no content, but names are in the clear.
 #[derive(Clone)]
 pub struct Snapshot {
-    bytes: Vec<u8>,
+    /// Each name with its stamp.
+    rows: Vec<u8>,
+    outputs: Option<Vec<FileTrace>>,
     /// The place of the archive to come.
     pub(crate) next: Link,
 }
@@ -31,17 +37,27 @@ impl Snapshot {
 
     /// Checks stored bytes.
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self, Error> {
-        let next = validate(&bytes).ok_or(Error::BadSnapshot)?;
-        Ok(Self { bytes, next })
+        parse(bytes).ok_or(Error::BadSnapshot)
     }
 
-    /// The bytes to store, once the archive that they describe is safe.
-    pub fn as_bytes(&self) -> &[u8] {
-        &self.bytes
+    /// The bytes to store, once the archive that they describe is safe. `outputs` are the files that
+    /// its chain was written to.
+    pub fn to_bytes(&self, outputs: &[FileTrace]) -> Vec<u8> {
+        let mut bytes = [MAGIC, &[VERSION]].concat();
+        put_number(&mut bytes, outputs.len() as u64);
+        outputs.iter().flat_map(|it| [it.inode, it.created]).for_each(|it| bytes.extend(it.to_le_bytes()));
+        bytes.extend([&self.rows[..], &self.next.sequence.wrapping_sub(1).to_le_bytes(), &self.next.parent].into_iter().flatten());
+        bytes.extend(*blake3::hash(&bytes).as_bytes());
+        bytes
+    }
+
+    /// The files that the chain was written to, if that was stored.
+    pub fn outputs(&self) -> Option<Vec<FileTrace>> {
+        self.outputs.clone()
     }
 
     pub(crate) fn names(&self) -> Names<'_> {
-        Names { fields: Fields(&self.bytes[MAGIC.len()..self.bytes.len() - TAIL]), key: Vec::new() }
+        Names { fields: Fields(&self.rows), key: Vec::new() }
     }
 }
 
@@ -51,13 +67,22 @@ impl fmt::Debug for Snapshot {
     }
 }
 
-/// The sequence, the id and the checksum.
-const TAIL: usize = 8 + size_of::<Id>() + blake3::OUT_LEN;
-
-fn validate(bytes: &[u8]) -> Option<Link> {
+fn parse(mut bytes: Vec<u8>) -> Option<Snapshot> {
     let (body, checksum) = bytes.split_last_chunk::<{ blake3::OUT_LEN }>()?;
-    let (rest, &parent) = body.strip_prefix(MAGIC)?.split_last_chunk()?;
-    let (rows, &sequence) = rest.split_last_chunk().filter(|_| blake3::hash(body) == *checksum)?;
+    let (rest, &parent) = body.split_last_chunk()?;
+    let (rest, &sequence) = rest.split_last_chunk().filter(|_| blake3::hash(body) == *checksum)?;
+    let mut fields = Fields(rest.strip_prefix(MAGIC)?);
+    let outputs = match fields.array()? {
+        [1] => None,
+        [VERSION] => {
+            let count: u64 = fields.number()?;
+            let mut word = || fields.array().map(u64::from_le_bytes);
+            let traces = (0..count).map(|_| Some(FileTrace { inode: word()?, created: word()? }));
+            Some(traces.collect::<Option<_>>()?)
+        }
+        _ => return None,
+    };
+    let (rows, end) = (fields.0, rest.len());
     let (mut names, mut last) = (Names { fields: Fields(rows), key: Vec::new() }, None::<Vec<u8>>);
     while !names.fields.0.is_empty() {
         let (key, _) = names.next()?;
@@ -67,7 +92,11 @@ fn validate(bytes: &[u8]) -> Option<Link> {
         }
         last = Some(key);
     }
-    Some(Link { sequence: u64::from_le_bytes(sequence).checked_add(1)?, parent })
+    let next = Link { sequence: u64::from_le_bytes(sequence).checked_add(1)?, parent };
+    let start = end - rows.len();
+    bytes.truncate(end);
+    bytes.drain(..start);
+    Some(Snapshot { rows: bytes, outputs, next })
 }
 
 /// The keys and stamps of a snapshot, in order.
@@ -94,7 +123,7 @@ pub(crate) struct Builder {
 
 impl Builder {
     pub fn new() -> Self {
-        Self { bytes: MAGIC.to_vec(), last: Vec::new() }
+        Self { bytes: Vec::new(), last: Vec::new() }
     }
 
     pub fn add(&mut self, key: &[u8], stamp: &Stamp) {
@@ -106,13 +135,7 @@ impl Builder {
     }
 
     /// Takes the place and the id of the archive that was written.
-    pub fn finish(mut self, sequence: u64, id: Id) -> Snapshot {
-        self.bytes.extend(sequence.to_le_bytes());
-        self.bytes.extend(id);
-        self.bytes.extend(*blake3::hash(&self.bytes).as_bytes());
-        Snapshot {
-            bytes: self.bytes,
-            next: Link { sequence: sequence.wrapping_add(1), parent: id },
-        }
+    pub fn finish(self, sequence: u64, id: Id) -> Snapshot {
+        Snapshot { rows: self.bytes, outputs: None, next: Link { sequence: sequence.wrapping_add(1), parent: id } }
     }
 }

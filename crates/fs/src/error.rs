@@ -16,9 +16,12 @@ pub enum Error {
         /// The system's answer.
         source: io::Error,
     },
-    /// The file system has no way to make a file durable.
+    /// A file could not be made durable.
     #[error("cannot sync: {0}")]
-    SyncUnsupported(#[source] io::Error),
+    Sync(#[source] io::Error),
+    /// Nor could its name.
+    #[error("cannot sync its folder: {0}")]
+    SyncFolder(#[source] io::Error),
     /// The output's name is taken.
     #[error("the output already exists")]
     Exists,
@@ -96,7 +99,15 @@ impl fmt::Display for Role {
 impl Error {
     /// The kind of the system's answer, if that is the cause.
     pub fn io_kind(&self) -> Option<io::ErrorKind> {
-        if let Self::Io { source, .. } = self { Some(source.kind()) } else { None }
+        match self {
+            Self::Io { source, .. } | Self::Sync(source) | Self::SyncFolder(source) => Some(source.kind()),
+            _ => None,
+        }
+    }
+
+    /// Whether doing without syncs would get past it.
+    pub fn is_sync(&self) -> bool {
+        matches!(self, Self::Sync(_) | Self::SyncFolder(_))
     }
 
     /// Names the whole task in place of the step that failed.

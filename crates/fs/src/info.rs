@@ -1,4 +1,8 @@
-use std::time::SystemTime;
+use std::fs::File;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+/// FAT's.
+pub(crate) const COARSEST_TICK: Duration = Duration::from_secs(2);
 
 /// What makes a file the same file under any name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,6 +61,20 @@ pub enum Access {
 }
 
 impl FileInfo {
+    /// Whether some file system would store the two modification times alike.
+    pub fn may_have_time_of(&self, other: &Self) -> bool {
+        self.modified.zip(other.modified).is_some_and(|(ours, theirs)| gap(ours, theirs) < COARSEST_TICK)
+    }
+
+    /// Whether it is sure that nothing about this file has changed since `later` was created.
+    pub fn is_older_than(&self, later: &File) -> bool {
+        let created = later.metadata().and_then(|metadata| metadata.created()).ok();
+        let created = created.or_else(|| Self::of(later).ok()?.status_changed);
+        let Some((changed, created)) = self.status_changed.or(self.modified).zip(created) else { return false };
+        let is_coarse = gap(changed, UNIX_EPOCH).subsec_nanos().is_multiple_of(10_000_000);
+        created > changed && (!is_coarse || gap(created, changed) > COARSEST_TICK)
+    }
+
     /// Whether it keeps what is written to it.
     pub(crate) fn is_storage(&self) -> bool {
         matches!(self.kind, FileKind::File | FileKind::BlockDevice)
@@ -71,4 +89,8 @@ impl FileInfo {
                 && status(self) == status(before)
                 && !was_moved())
     }
+}
+
+pub(crate) fn gap(first: SystemTime, second: SystemTime) -> Duration {
+    first.duration_since(second).unwrap_or_else(|early| early.duration())
 }

@@ -1,9 +1,8 @@
 use std::fs::File;
 use std::io::{self, IoSliceMut, Seek, SeekFrom};
 use std::path::PathBuf;
-use std::time::SystemTime;
 
-use sivcrypt_format::{Input, ReadAt, is_bad_sector};
+use sivcrypt_format::{Container, Foreign, Input, ReadAt, is_bad_sector};
 
 use crate::error::{Error, cannot};
 use crate::info::{FileInfo, FileKind};
@@ -44,20 +43,28 @@ impl InputFile {
         Ok(Self { file, info, path: None })
     }
 
-    /// The modification time, if it is a regular file that was opened by name.
-    pub fn modified(&self) -> Option<SystemTime> {
-        self.info.modified.filter(|_| self.info.kind == FileKind::File && self.path.is_some())
+    /// What is known of it.
+    pub fn info(&self) -> FileInfo {
+        self.info
     }
 
-    /// A positioned input if the size is known, and else a stream. `progress` gets the size of each read.
-    pub fn into_input(
+    /// Whether it was opened by name.
+    pub fn is_named(&self) -> bool {
+        self.path.is_some()
+    }
+
+    /// Reads it in order.
+    pub fn into_stream(self) -> PipeReader {
+        PipeReader::new(self.file)
+    }
+
+    /// For a file that [has its true size](Self::has_true_size). `progress` gets the size of each
+    /// read, and may cancel.
+    pub fn into_positioned(
         mut self,
         reading: Reading,
-        progress: fn(usize),
+        progress: impl Fn(usize) -> io::Result<()> + Send + Sync + 'static,
     ) -> Result<Input<'static>, Error> {
-        if !self.has_true_size() {
-            return Ok(Input::stream(Counted(PipeReader::new(self.file), progress)));
-        }
         let (mut start, mut device_size) = (0, None);
         let is_device = self.info.kind != FileKind::File;
         if self.path.is_none() || is_device {
@@ -69,8 +76,9 @@ impl InputFile {
         Ok(Input::positioned(Positioned { input: self, start, device_size, reading, progress }))
     }
 
-    /// Files under /proc and /sys are regular, but claim a size that they do not have.
-    fn has_true_size(&self) -> bool {
+    /// Whether it can be read at any position. Files under /proc and /sys are regular, but claim
+    /// a size that they do not have.
+    pub fn has_true_size(&self) -> bool {
         let byte_at = |offset| self.file.read_at(&mut [IoSliceMut::new(&mut [0])], offset);
         match self.info.len {
             _ if self.info.kind != FileKind::File => self.info.kind == FileKind::BlockDevice,
@@ -85,36 +93,22 @@ impl InputFile {
     }
 }
 
-struct Counted(PipeReader, fn(usize));
-
-impl io::Read for Counted {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.read_vectored(&mut [IoSliceMut::new(buffer)])
-    }
-
-    fn read_vectored(&mut self, buffers: &mut [IoSliceMut<'_>]) -> io::Result<usize> {
-        self.0.read_vectored(buffers).inspect(|&count| self.1(count))
-    }
-}
-
-struct Positioned {
+struct Positioned<P> {
     input: InputFile,
     start: u64,
     device_size: Option<u64>,
     reading: Reading,
-    progress: fn(usize),
+    progress: P,
 }
 
-impl ReadAt for Positioned {
+impl<P: Fn(usize) -> io::Result<()> + Sync> ReadAt for Positioned<P> {
     fn size(&self) -> io::Result<u64> {
         Ok(self.device_size.map_or_else(|| self.input.file.size(), Ok)?.saturating_sub(self.start))
     }
 
     fn read_at(&self, buffers: &mut [IoSliceMut<'_>], offset: u64) -> io::Result<usize> {
-        self.input
-            .file
-            .read_at(buffers, self.start + offset)
-            .inspect(|&count| (self.progress)(count))
+        let count = self.input.file.read_at(buffers, self.start + offset)?;
+        (self.progress)(count).map(|()| count)
     }
 
     fn was_modified(&self) -> io::Result<bool> {
@@ -125,4 +119,13 @@ impl ReadAt for Positioned {
         let is_elsewhere = |path: &PathBuf| !FileInfo::at(path).is_ok_and(|now| now.id == info.id);
         Ok(FileInfo::of(file)?.was_written_since(info, || path.as_ref().is_some_and(is_elsewhere)))
     }
+}
+
+/// Whether an earlier run can have written this file, perhaps in part. Its name alone does not say.
+pub fn may_be_a_container(location: &Location) -> bool {
+    location.open().is_ok_and(|file| match Container::open(Input::positioned(&file)) {
+        Err(sivcrypt_format::Error::NotSivcrypt(kind)) => kind == Foreign::Empty,
+        Err(sivcrypt_format::Error::Read(_)) => false,
+        _ => true,
+    })
 }

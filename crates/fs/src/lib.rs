@@ -33,7 +33,7 @@
 //!
 //! 1. `error`, `info`: what can go wrong, and what is known of a file
 //! 2. `sys`: system calls, and folder handles
-//! 3. `location`, `shutdown`, `pipe`: names that follow no planted link; temporary names; waiting
+//! 3. `location`, `shutdown`, `pipe`, `trace`: names that follow no planted link; temporary names; waiting; knowing a file again
 //! 4. `staged`, `writer`, `input`, `walk`: a file before it has its name; writing; reading; listing
 //! 5. `output`, `locked`, `log`: new files, files changed in place, and files that grow
 //! 6. `seed`, `counter`: what a device keeps from run to run
@@ -51,13 +51,14 @@ mod seed;
 pub mod shutdown;
 mod staged;
 mod sys;
+mod trace;
 mod walk;
 mod writer;
 
 pub use counter::{advance_counter, counter_path};
 pub use error::{Error, NotKept, Role};
 pub use info::{Access, FileId, FileInfo, FileKind};
-pub use input::{InputFile, Reading};
+pub use input::{InputFile, Reading, may_be_a_container};
 pub use location::Location;
 pub use locked::{LockedFile, Replacement};
 pub use log::LogFile;
@@ -69,5 +70,7 @@ pub use output::rules::IfExists;
 pub use pipe::{PipeReader, read_credential};
 pub use seed::{SeedState, take_seed};
 pub use shutdown::is_temporary_name;
+pub use sys::attributes::{attribute, set_attribute};
+pub use trace::FileTrace;
 pub use walk::{Walk, WalkEntry};
 pub use writer::{FileWriter, close};

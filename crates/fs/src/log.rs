@@ -56,7 +56,7 @@ impl LogFile {
         if sync {
             sync_file(&file)?;
             let real = Location::named(sys::file::resolve(path).map_err(cannot("open"))?);
-            real.folder_and_name()?.0.sync(&file).map_err(cannot("sync its folder"))?;
+            real.folder_and_name()?.0.sync(&file).map_err(Error::SyncFolder)?;
         }
         let end = LogEnd::of(&file).map_err(Error::CannotAppend)?;
         let len = FileInfo::of(&file).map_err(cannot("open"))?.len;
@@ -85,6 +85,6 @@ impl Write for LogFile {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        if self.sync { sys::file::sync(self.writer.file()) } else { Ok(()) }
+        if self.sync { sync_file(self.writer.file()).map_err(io::Error::other) } else { Ok(()) }
     }
 }

@@ -31,10 +31,7 @@ pub struct StagedFile {
 }
 
 pub fn sync_file(file: &File) -> Result<(), Error> {
-    sys::file::sync(file).map_err(|error| match sys::file::is_unsupported(&error) {
-        true => Error::SyncUnsupported(error),
-        false => cannot("sync")(error),
-    })
+    sys::file::sync(file).map_err(Error::Sync)
 }
 
 impl StagedFile {
@@ -152,6 +149,6 @@ impl StagedFile {
     pub fn sync_name(&self) -> Result<(), Error> {
         // A file that came by a rename had its link synced before.
         if self.temporary.is_none() { self.sync_links() } else { self.sync() }?;
-        self.folder.sync(&self.file).map_err(cannot("sync its folder"))
+        self.folder.sync(&self.file).map_err(Error::SyncFolder)
     }
 }

@@ -1,66 +1,16 @@
-//! Listing and unpacking a chain of archives.
+//! Packing, listing and unpacking.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use sivcrypt_archive::{Entry, Error, Kind, Listing, Notice, Problem, Unpacker};
-use sivcrypt_format::{ErrorKind, Unlocked};
-use sivcrypt_fs::Reading;
+use sivcrypt_archive::Entry;
+use sivcrypt_ops::{Failure, PackOptions, UnpackOptions};
 
-use crate::failure::{About, Failure, status};
-use crate::keys::Keys;
-use crate::report::warn_if_mended;
-use crate::source::Source;
-
-/// The name of each archive.
-struct Chain(Vec<(String,)>);
-
-impl Chain {
-    fn unlock(
-        sources: Vec<Source>,
-        keys: &Keys,
-        salvages: bool,
-    ) -> PyResult<(Self, Vec<Unlocked<'static>>)> {
-        let (mut chain, mut all) = (Vec::new(), Vec::new());
-        for source in sources {
-            let name = source.name.clone();
-            let unlocked = keys.unlock(source.open(Reading::Container)?.0, &name, salvages)?;
-            all.push(unlocked);
-            chain.push((name,));
-        }
-        Ok((Self(chain), all))
-    }
-
-    fn explain<T>(&self, result: Result<T, Error>) -> PyResult<T> {
-        match result {
-            Err(Error::Archive { number, .. }) => result.about(&self.0[number].0),
-            _ => Ok(result.map_err(Failure::from)?),
-        }
-    }
-
-    fn describe(&self, notice: Notice) -> (u8, String) {
-        let [damaged, incomplete] = [ErrorKind::Damaged, ErrorKind::Incomplete].map(status);
-        match notice {
-            Notice::Entry(name, lost @ Problem::Lost) => (damaged, format!("{name:?}: {lost}")),
-            Notice::Entry(name, problem) => (incomplete, format!("{name:?}: {problem}")),
-            Notice::Damage(number, fault) => (damaged, format!("{}: {fault}", self.0[number].0)),
-            Notice::IndexLost(number) => {
-                (damaged, format!("{}: its index is lost", self.0[number].0))
-            }
-            notice => (incomplete, format!("{notice:?}")),
-        }
-    }
-
-    fn note(&self, notice: Notice, problems: &mut Vec<(u8, String)>) {
-        match notice {
-            Notice::Mended(number, report) => {
-                drop(warn_if_mended(Some(&report), &self.0[number].0))
-            }
-            notice => problems.push(self.describe(notice)),
-        }
-    }
-}
+use crate::caller::run;
+use crate::credentials::{Credential, Keys, Locks, given};
+use crate::places::{Input, Output, sources};
+use crate::report::{Judged, judged};
 
 #[derive(IntoPyObject)]
 pub struct Listed {
@@ -79,65 +29,64 @@ pub struct Listed {
 
 impl From<Entry> for Listed {
     fn from(entry: Entry) -> Self {
-        let Entry { name, size, mode, uid, gid, user, group, modified, target, device, .. } = entry;
-        let kind = match entry.kind {
-            Kind::File => "file",
-            Kind::Folder => "directory",
-            Kind::Symlink => "symlink",
-            Kind::HardLink => "hardlink",
-            Kind::Fifo => "fifo",
-            Kind::CharacterDevice => "character-device",
-            Kind::BlockDevice => "block-device",
-            _ => "unknown",
-        };
-        Self { path: name, kind, size, mode, uid, gid, user, group, modified, target, device }
+        let Entry { name, kind, size, mode, uid, gid, user, group, modified, target, device, .. } = entry;
+        Self { path: name, kind: kind.name(), size, mode, uid, gid, user, group, modified, target, device }
     }
 }
 
 #[pyfunction]
-pub fn list_archive(py: Python<'_>, sources: Vec<Source>, keys: &Keys) -> PyResult<Vec<Listed>> {
-    py.detach(|| {
-        let (chain, unlocked) = Chain::unlock(sources, keys, false)?;
-        let mut listing = chain.explain(Listing::read(unlocked))?;
-        listing.notices.drain(..).for_each(|notice| chain.note(notice, &mut Vec::new()));
-        Ok(listing.entries().map(Listed::from).collect())
-    })
+pub fn list_archive(py: Python<'_>, inputs: Vec<Input>, keys: &Keys) -> PyResult<Vec<Listed>> {
+    run(py, || Ok(keys.0.list(sources(inputs))?.entries().map(Listed::from).collect()))
+}
+
+/// Counts, and what went wrong with single entries.
+type Totals<'py> = Judged<'py, (Vec<u64>, Vec<String>)>;
+
+fn totals(py: Python<'_>, counts: Vec<u64>, problems: Vec<Failure>) -> PyResult<Totals<'_>> {
+    const MOST_NAMED: usize = 8;
+    let messages = Vec::from_iter(problems.iter().map(|problem| problem.message.clone()));
+    let mut named = messages[..messages.len().min(MOST_NAMED)].join("; ");
+    if messages.len() > MOST_NAMED {
+        named += &format!("; and {} more", messages.len() - MOST_NAMED);
+    }
+    let worst = problems.iter().map(|problem| problem.status).max();
+    judged(py, (counts, messages), worst.map(|status| Failure::new(status, named)))
 }
 
 #[derive(FromPyObject)]
-pub struct UnpackOptions {
+pub struct Packing {
+    paths: Vec<PathBuf>,
+    exclude: Vec<OsString>,
+    exclude_from: Vec<Credential>,
+    one_file_system: bool,
+    snapshot: Option<PathBuf>,
+    force: bool,
+    no_sync: bool,
+}
+
+#[pyfunction]
+pub fn pack<'py>(py: Python<'py>, options: Packing, output: Output, locks: &Locks) -> PyResult<Totals<'py>> {
+    let Packing { paths, exclude, exclude_from, one_file_system, snapshot, force, no_sync } = options;
+    let options = PackOptions { paths, exclude, exclude_from: given(exclude_from), one_file_system, snapshot, force, no_sync };
+    let mut problems = Vec::new();
+    let packed = run(py, || locks.0.pack(options, output.into(), &mut |problem| problems.push(problem)))?;
+    totals(py, vec![packed.entries, packed.bytes, packed.sequence, packed.deleted], problems)
+}
+
+#[derive(FromPyObject)]
+pub struct Unpacking {
     directory: PathBuf,
     only: Vec<OsString>,
-    credential_files: Vec<PathBuf>,
     salvage: bool,
     numeric_owner: bool,
     force: bool,
     no_sync: bool,
 }
 
-/// The entries and the bytes that were restored, and each problem with its status.
-type Restored = (u64, u64, Vec<(u8, String)>);
-
 #[pyfunction]
-pub fn unpack(
-    py: Python<'_>,
-    sources: Vec<Source>,
-    keys: &Keys,
-    options: UnpackOptions,
-) -> PyResult<Restored> {
-    py.detach(|| {
-        let unpacker = Unpacker::new()
-            .replace(options.force)
-            .numeric_owner(options.numeric_owner)
-            .sync(!options.no_sync);
-        let spared = sources.iter().filter_map(Source::path).chain(options.credential_files);
-        let unpacker = spared.fold(unpacker, Unpacker::spare);
-        let unpacker = options.only.iter().fold(unpacker, Unpacker::only);
-
-        let (chain, unlocked) = Chain::unlock(sources, keys, options.salvage)?;
-        let mut problems = Vec::new();
-        let note = |notice| chain.note(notice, &mut problems);
-        let unpacked = chain.explain(unpacker.unpack(unlocked, &options.directory, note))?;
-        Ok((unpacked.entries, unpacked.bytes, problems))
-    })
+pub fn unpack<'py>(py: Python<'py>, inputs: Vec<Input>, keys: &Keys, options: Unpacking) -> PyResult<Totals<'py>> {
+    let Unpacking { directory, only, salvage, numeric_owner, force, no_sync } = options;
+    let (options, mut problems) = (UnpackOptions { directory, only, salvage, numeric_owner, force, no_sync }, Vec::new());
+    let unpacked = run(py, || keys.0.unpack(sources(inputs), &options, &mut |problem| problems.push(problem)))?;
+    totals(py, vec![unpacked.entries, unpacked.bytes], problems)
 }

@@ -3,10 +3,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{io, mem, process};
 
-use pyo3::exceptions::PyValueError;
-use pyo3::prelude::*;
-
-use crate::failure::About;
+use sivcrypt_ops::{About, Failure};
 
 pub struct Handle<T> {
     pub name: String,
@@ -14,8 +11,9 @@ pub struct Handle<T> {
     process: u32,
 }
 
-fn closed() -> PyErr {
-    PyValueError::new_err("I/O operation on closed file")
+/// It becomes a `ValueError`, as with any file.
+fn closed() -> Failure {
+    Failure::usage("I/O operation on closed file")
 }
 
 impl<T> Handle<T> {
@@ -28,17 +26,21 @@ impl<T> Handle<T> {
         self.adapter.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn with<R>(&self, work: impl FnOnce(&mut T) -> io::Result<R>) -> PyResult<R> {
+    pub fn with<R>(&self, work: impl FnOnce(&mut T) -> io::Result<R>) -> Result<R, Failure> {
         let result = work(self.lock().as_mut().ok_or_else(closed)?);
         result.about(&self.name)
     }
 
-    pub fn take(&self) -> PyResult<T> {
+    pub fn take(&self) -> Result<T, Failure> {
         self.lock().take().ok_or_else(closed)
     }
 
+    pub fn is_inherited(&self) -> bool {
+        self.process != process::id()
+    }
+
     pub fn close(&self) {
-        if self.process == process::id() {
+        if !self.is_inherited() {
             *self.lock() = None;
         } else if let Ok(mut adapter) = self.adapter.try_lock() {
             // A child of `fork` would wait for threads that it lacks, and remove its parent's file.

@@ -1,45 +1,32 @@
-//! `sivcrypt._native`, which the Python package wraps. It holds no format logic.
+//! `sivcrypt._native`, which the Python package wraps. `sivcrypt-ops` does the work.
 //!
 //! All work runs without the GIL, which is taken again for each call on a Python object.
 //!
 //! # Layers
 //!
-//! 1. `failure`, `raw`: exceptions and warnings; a Python buffer as a slice
-//! 2. `source`, `sink`, `handle`, `report`, `plugin`: inputs, outputs, shared adapters, findings, and a
-//!    plugin's session
-//! 3. `secrets`, `keys`, `locks`: reading credentials; those that open files, and that lock them
-//! 4. `files`, `log`, `whole`, `repair`, `archives`: file objects, and work on whole files
+//! 1. `caller`, `raw`: exceptions, warnings, prompts and Ctrl-C; a Python buffer as a slice
+//! 2. `places`, `credentials`, `handle`, `report`: inputs and outputs; keys and locks; shared adapters;
+//!    findings
+//! 3. `files`, `whole`, `archives`: file objects, and work on whole files
 
 mod archives;
-mod failure;
+mod caller;
+mod credentials;
 mod files;
 mod handle;
-mod keys;
-mod locks;
-mod log;
-mod plugin;
+mod places;
 mod raw;
-mod repair;
 mod report;
-mod secrets;
-mod sink;
-mod source;
 mod whole;
 
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
-    use crate::archives::{list_archive, unpack};
+    use crate::archives::{list_archive, pack, unpack};
     #[pymodule_export]
-    use crate::files::{Reader, Writer};
+    use crate::credentials::{Keys, Locks, keygen};
     #[pymodule_export]
-    use crate::keys::Keys;
+    use crate::files::{Reader, Run, Writer};
     #[pymodule_export]
-    use crate::locks::Locks;
-    #[pymodule_export]
-    use crate::log::Run;
-    #[pymodule_export]
-    use crate::repair::{check_blocks, parity_of, repair_in_place, repair_to};
-    #[pymodule_export]
-    use crate::whole::{decrypt, encrypt, verify};
+    use crate::whole::{decrypt, encrypt, rekey, repair, verify};
 }

@@ -6,21 +6,15 @@ use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
-/// Lets `fill` write to the buffer, without the GIL.
-pub fn fill_detached<T: Send>(
-    py: Python<'_>,
-    buffer: PyBuffer<u8>,
-    fill: impl FnOnce(&mut [u8]) -> T + Send,
-) -> PyResult<T> {
+pub fn as_slice(buffer: &mut PyBuffer<u8>) -> PyResult<&mut [u8]> {
     if buffer.readonly() || !buffer.is_c_contiguous() {
         return Err(PyTypeError::new_err("the buffer must be writable and contiguous"));
     }
-    let bytes = match buffer.len_bytes() {
+    Ok(match buffer.len_bytes() {
         0 => &mut [][..],
         // SAFETY: The memory is writable, contiguous and of this length, and its owner can neither
         // move nor free it while `buffer` lives. As with every `readinto`, the caller lends it to
         // us alone until we return.
         len => unsafe { std::slice::from_raw_parts_mut(buffer.buf_ptr().cast::<u8>(), len) },
-    };
-    Ok(py.detach(|| fill(bytes)))
+    })
 }

@@ -3,20 +3,27 @@
 use std::ops::Range;
 
 use pyo3::prelude::*;
-use sivcrypt_format::{Findings, Gap, RepairReport};
+use sivcrypt_format::{Findings, RepairReport};
+use sivcrypt_ops::Failure;
 
-use crate::failure::{status, warn};
+use crate::caller::exception;
 
 type Span = (u64, u64);
 
-#[derive(Default, IntoPyObject)]
-pub struct Found {
-    pub bytes: u64,
+/// What was found, and the exception to raise with it.
+pub type Judged<'py, T> = (T, Option<Bound<'py, PyAny>>);
+
+pub fn judged<T>(py: Python<'_>, found: T, failure: Option<Failure>) -> PyResult<Judged<'_, T>> {
+    Ok((found, failure.map(|failure| exception(py, &failure)).transpose()?))
+}
+
+#[derive(IntoPyObject)]
+pub struct Payload {
+    pub plaintext_bytes: Option<u64>,
     end_verified: bool,
     signature_verified: bool,
     damaged: Vec<Span>,
     gaps: Vec<u64>,
-    faults: Vec<(u8, String)>,
     repair: Option<Blocks>,
 }
 
@@ -38,29 +45,15 @@ fn spans(ranges: &[Range<u64>]) -> Vec<Span> {
     ranges.iter().map(|range| (range.start, range.end - range.start)).collect()
 }
 
-impl Found {
-    /// What decrypting has to tell, if it did not fail.
-    pub fn decrypted(bytes: u64, gaps: &[Gap]) -> Self {
-        let gaps: Vec<_> = gaps.iter().map(|gap| gap.offset).collect();
-        Self { bytes, end_verified: gaps.last() != Some(&bytes), gaps, ..Self::default() }
-    }
-
-    pub fn is_intact(&self) -> bool {
-        self.damaged.is_empty() && self.gaps.is_empty() && self.faults.is_empty()
-    }
-}
-
-impl From<Findings> for Found {
-    fn from(findings: Findings) -> Self {
-        let faults = findings.other_faults().iter().chain(findings.end_fault());
-        let ends_in_gap = findings.gaps().last().is_some_and(|it| it.offset == findings.reached());
+impl From<&Findings> for Payload {
+    fn from(findings: &Findings) -> Self {
         Self {
-            end_verified: findings.end_fault().is_none() && !ends_in_gap,
+            plaintext_bytes: findings.end_verified().then(|| findings.bytes()),
+            end_verified: findings.end_verified(),
             signature_verified: findings.signature_verified(),
             damaged: spans(findings.lost()),
-            faults: faults.map(|fault| (status(fault.kind()), fault.to_string())).collect(),
+            gaps: findings.gaps().iter().map(|gap| gap.offset).collect(),
             repair: findings.repair().map(Blocks::from),
-            ..Self::decrypted(findings.bytes(), findings.gaps())
         }
     }
 }
@@ -79,14 +72,5 @@ impl From<&RepairReport> for Blocks {
             trailing_bytes: report.trailing_bytes,
             trailing_file: report.trailing_file,
         }
-    }
-}
-
-pub fn warn_if_mended(report: Option<&RepairReport>, name: &str) -> PyResult<()> {
-    match report {
-        Some(report) if report.lost_blocks > 0 || report.displaced => {
-            warn(format_args!("{name}: the file is damaged, and was mended on the way; repair it"))
-        }
-        _ => Ok(()),
     }
 }

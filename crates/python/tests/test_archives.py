@@ -77,3 +77,16 @@ def test_damage_restores_nothing_unless_salvaged(pack, keys):
 def test_an_ordinary_file_is_no_archive(keys):
     with pytest.raises(sivcrypt.Error, match="archive"):
         sivcrypt.list_archive(Pipe(sealed(b"data")), keys=keys)
+
+
+def test_pack_makes_chains(pack, keys):
+    first = sivcrypt.pack("tree", "1.siv", key_file=KEY, snapshot="state", exclude="large")
+    assert (first.sequence, first.entries, first.bytes) == (0, 5, 8)
+    os.remove(ODD_NAME)
+    locks = sivcrypt.Locks(key_file=KEY, compress=True)
+    second = sivcrypt.pack([Path("tree")], "2.siv", locks=locks, snapshot="state")
+    assert (second.sequence, second.deleted) == (1, 1)
+    sivcrypt.unpack(["1.siv", "2.siv"], "out", keys=keys)
+    assert contents("out/tree") == contents("tree")
+    with pytest.raises(sivcrypt.UsageError, match="compress"):
+        sivcrypt.pack("tree", "3.siv", locks=sivcrypt.Locks(key_file=KEY))

@@ -138,3 +138,28 @@ def test_a_secret_in_the_wrong_place_stays_out_of_the_message(option):
     with pytest.raises(sivcrypt.IoError) as raised:
         sivcrypt.Locks(key=KEY_TEXT, **{option: KEY_TEXT})
     assert KEY_TEXT[-20:].lower() not in f"{raised.value} {raised.value.__cause__}".lower()
+
+
+def test_keygen_makes_each_kind_and_rekey_changes_keys(command):
+    recipient = sivcrypt.keygen("id", identity=True, pq=True)
+    assert command("pubkey", "id").decode() == f"{recipient}\n"
+    assert sivcrypt.keygen("new", protect=True, passphrase="pin", **QUICK) is None
+    sivcrypt.keygen("seed", seed=True), sivcrypt.keygen("sign", signing=True)
+    sivcrypt.encrypt(io.BytesIO(b"data"), "a.siv", recipient=recipient, seed_file="seed")
+    change = sivcrypt.rekey("a.siv", identity="id", passphrase="pin", new_key_file="new")
+    assert change == sivcrypt.KeyChange(slots_added=1, slots_dropped=1, payload_kept=False)
+    new, output = {"key_file": "new", "passphrase": "pin"}, io.BytesIO()
+    assert sivcrypt.rekey("a.siv", output, add=True, new_key=KEY_TEXT, **new).payload_kept
+    assert opened(output.getvalue(), key_file=KEY) == opened("a.siv", **new) == b"data"
+    for options in [{"pq": True}, {"seed": True, "signing": True}, {"passphrase": "pin"}]:
+        with pytest.raises(sivcrypt.UsageError):
+            sivcrypt.keygen("other", **options)
+
+
+def test_a_plugin_that_hung_is_not_run_again(mock_plugin, monkeypatch):
+    monkeypatch.setenv("MOCK", "hangs")
+    monkeypatch.setenv("SIVCRYPT_PLUGIN_TIMEOUT", "1")
+    keys = sivcrypt.Keys(identity=KEYS / "mock.txt")
+    for cause in ["no answer", "not run again"]:
+        with pytest.raises(sivcrypt.IoError, match=cause):
+            opened(KEYS / "mock-1000.siv", keys=keys)

@@ -182,3 +182,15 @@ def test_other_threads_run_while_one_waits_inside(keys, whole):
         output.write(sivcrypt.open("fifo", keys=keys).read())
     feeder.join()
     assert output.getvalue() == data
+
+
+def test_a_log_whose_first_header_is_torn_gives_its_later_runs(keys, locks):
+    for text in [b"lost", b"kept"]:
+        with sivcrypt.open("app.siv", "ab", locks=locks) as log:
+            log.write(text)
+        if text == b"lost":
+            os.truncate("app.siv", 40)
+    with sivcrypt.open("app.siv", keys=keys) as log:
+        assert log.read1() == b"kept"
+        with pytest.raises(sivcrypt.IncompleteError):
+            log.read1()

@@ -20,7 +20,8 @@ def test_a_file_is_checked_and_mended_without_a_key():
     with pytest.raises(sivcrypt.DamagedError, match="repair mends") as raised:
         sivcrypt.repair("a.siv", check=True)
     assert raised.value.report.repairable and raised.value.report.lost_blocks > 0
-    assert sivcrypt.repair("a.siv").rewritten
+    with pytest.warns(sivcrypt.SivcryptWarning, match="repaired"):
+        assert sivcrypt.repair("a.siv").rewritten
     assert Path("a.siv").read_bytes() == WHOLE
     inode = os.stat("a.siv").st_ino
     assert not sivcrypt.repair("a.siv").rewritten and os.stat("a.siv").st_ino == inode
@@ -30,10 +31,12 @@ def test_readers_mend_on_the_way(keys):
     damaged = zeroed(MIB, 20_000)
     with pytest.warns(sivcrypt.SivcryptWarning, match="mended"):
         assert opened(damaged, keys=keys) == DATA
-    assert sivcrypt.open(io.BytesIO(damaged), keys=keys).read() == DATA
+    with pytest.warns(sivcrypt.SivcryptWarning, match="mended"):
+        assert sivcrypt.open(io.BytesIO(damaged), keys=keys).read() == DATA
     with pytest.raises(sivcrypt.DamagedError, match="repair mends"):
         sivcrypt.verify(io.BytesIO(damaged), keys=keys)
-    sivcrypt.repair(Pipe(damaged), output := io.BytesIO())
+    with pytest.warns(sivcrypt.SivcryptWarning, match="repaired"):
+        sivcrypt.repair(Pipe(damaged), output := io.BytesIO())
     assert output.getvalue() == WHOLE
 
 
@@ -43,7 +46,8 @@ def test_past_the_limit_nothing_changes_unless_a_copy_helps():
         with pytest.raises(sivcrypt.DamagedError, match="beyond repair"):
             sivcrypt.repair("a.siv", output)
     assert os.listdir() == ["a.siv"] and Path("a.siv").read_bytes() == damaged
-    sivcrypt.repair("a.siv", copies=io.BytesIO(zeroed(MIB, 600_000)))
+    with pytest.warns(sivcrypt.SivcryptWarning, match="repaired"):
+        sivcrypt.repair("a.siv", copies=io.BytesIO(zeroed(MIB, 600_000)))
     assert Path("a.siv").read_bytes() == WHOLE
 
 
@@ -59,6 +63,6 @@ def test_parity_is_added_as_the_command_does_and_removed(command):
 
 def test_a_second_file_behind_the_first_is_not_dropped():
     Path("a.siv").write_bytes(both := zeroed(MIB, 5000) + sealed(b"another"))
-    with pytest.raises(sivcrypt.IoError, match="follows"):
+    with pytest.raises(sivcrypt.IoError, match="another"):
         sivcrypt.repair("a.siv")
     assert Path("a.siv").read_bytes() == both

@@ -50,8 +50,8 @@ def test_deterministic_files_are_those_of_the_command(command):
     Path("a").write_bytes(DATA)
     expected = command("encrypt", "-k", KEY, "--deterministic", "-c", "a")
     assert sealed(DATA, key_file=KEY, deterministic=True) == expected
-    with pytest.raises(sivcrypt.UsageError):
-        sivcrypt.encrypt(Pipe(DATA), "b", key_file=KEY, deterministic=True)
+    sivcrypt.encrypt(Pipe(DATA), piped := io.BytesIO(), key_file=KEY, deterministic=True)
+    assert piped.getvalue() == expected
     with pytest.raises(sivcrypt.UsageError):
         sivcrypt.open("b", "wb", key_file=KEY, deterministic=True)
     assert os.listdir() == ["a"]
@@ -66,7 +66,7 @@ def test_deterministic_files_are_those_of_the_command(command):
         {"parity": -1},
         {"threads": -1},
         {"context": "x" * 513},
-        {"force": True, "update": True},
+        {"force": True, "skip_existing": True},
     ],
 )
 def test_bad_options_are_wrong_usage(options):
@@ -181,14 +181,18 @@ def test_what_a_file_object_raises_is_the_cause(keys, locks):
     assert os.listdir() == []
 
 
-def test_ctrl_c_ends_endless_work():
+@pytest.mark.parametrize(
+    "call", ["encrypt('fifo', '/dev/null'", "verify('fifo'", "unpack('fifo', 'out'"]
+)
+def test_ctrl_c_ends_endless_work(call):
     os.mkfifo("fifo")
-    script = f"import sivcrypt; sivcrypt.encrypt('/dev/zero', 'fifo', key_file={str(KEY)!r})"
+    Path("large").write_bytes(noise(16 * MIB))
+    sivcrypt.pack("large", stored := io.BytesIO(), key_file=KEY)
+    script = f"import sivcrypt; sivcrypt.{call}, key_file={str(KEY)!r})"
     script = "import signal; signal.signal(2, signal.default_int_handler);" + script
     with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE) as child:
-        with open("fifo", "rb") as fifo:
-            fifo.read(MIB)
+        with open("fifo", "wb", buffering=0) as fifo:
+            fifo.write(stored.getvalue()[: 8 * MIB])
             child.send_signal(signal.SIGINT)
-            while fifo.read(MIB):
-                pass
+            assert child.wait(60) == -signal.SIGINT
         assert child.stderr.read().endswith(b"KeyboardInterrupt\n")

@@ -16,10 +16,9 @@ use sivcrypt_research::{
     Dfv3, GcmSiv1Key, GcmSiv2Key, GcmSiv3Key, Lldfv, LldfvDirect, Llsiv, LlsivPolyvalIce2, Pllsiv,
     Sct2k,
 };
+use sivcrypt_ops::{About, Failure, Session, cannot};
 
 use crate::args::bench::BenchArgs;
-use crate::failure::{Failure, OrCannot};
-use crate::settings::Settings;
 use crate::stdio;
 use measure::{SEGMENT, Speed};
 use report::Report;
@@ -73,9 +72,9 @@ const SCHEMES: &[(&str, Scheme)] = &[
     ("sct-2k", scheme!(Sct2k)),
 ];
 
-pub fn run(args: &BenchArgs, settings: &Settings) -> Result<(), Failure> {
+pub fn run(args: &BenchArgs, session: &Session) -> Result<(), Failure> {
     let mut out = FileWriter::new(stdio::stdout()?);
-    measure_and_print(args, settings.backend, &mut out).or_cannot("write", stdio::STDOUT)
+    measure_and_print(args, session.backend, &mut out).map_err(cannot("write")).about(stdio::STDOUT)
 }
 
 fn measure_and_print(args: &BenchArgs, backend: Backend, out: &mut dyn Write) -> io::Result<()> {

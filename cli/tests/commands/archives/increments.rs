@@ -87,7 +87,7 @@ fn a_writer_needs_no_private_key_and_a_failed_run_leaves_the_state() {
     home.write("t/new", pattern(3_000_000));
     let state = home.read("state");
     let script = format!("{{ sivcrypt {pack} - --no-compress; echo $? >status; }} | true");
-    home.shell(&script).warns("pipe");
+    home.shell(&script).warns("does not advance");
     assert!(home.text("status") == "1\n" && home.read("state") == state);
     home.run(pack).arg("1.siv").succeeds();
     home.run("unpack -i id 0.siv 1.siv -C out").succeeds();
@@ -113,5 +113,36 @@ fn what_cannot_be_read_is_not_deleted_and_is_tried_again() {
     fs::remove_file(home.path("t/folder/deep/x")).unwrap();
     home.run(PACK).arg("2.siv").succeeds();
     home.run("unpack -k key 0.siv 1.siv 2.siv -C out").succeeds();
+    assert_same(&home, "t", "out/t");
+}
+
+#[cfg(unix)]
+#[test]
+fn an_archive_that_replaces_one_of_its_chain_is_full() {
+    for output in ["-f -o last.siv", ">last.siv"] {
+        let home = home_with(&["t/first"]);
+        let pack = format!("sivcrypt pack -k key t --snapshot state {output}");
+        home.shell(&pack).succeeds();
+        home.write("t/second", "new");
+        home.shell(&pack).warns("a full one takes its place");
+        home.run("unpack -k key last.siv -C out").succeeds();
+        assert_same(&home, "t", "out/t");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn only_a_stored_archive_is_built_on() {
+    let home = home_with(&["t/first"]);
+    let pack = "sivcrypt pack -k key t --snapshot state";
+    home.shell(&format!("{pack} | cat >lost.siv")).warns("does not advance");
+    home.shell(&format!("{pack} >0.siv")).succeeds();
+    for (name, output) in [("t/second", "| cat >/dev/null"), ("t/third", "-o /dev/null")] {
+        home.write(name, "new");
+        home.shell(&format!("{pack} {output}")).warns("does not advance");
+    }
+    home.shell(&format!("{pack} >1.siv")).succeeds();
+    home.run("unpack -k key 1.siv -C out").refuses(4, "the full archive is missing");
+    home.run("unpack -k key 0.siv 1.siv -C out").succeeds();
     assert_same(&home, "t", "out/t");
 }

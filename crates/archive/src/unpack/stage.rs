@@ -265,7 +265,7 @@ impl Stage {
                 let is_new = synced.insert(system::facts(&host.dir_metadata()?).id.0);
                 if is_new || !system::SYNCS_AT_ONCE { system::sync_folder(&host) } else { Ok(()) }
             });
-            result.map_err(|error| Error::io("sync", self.path_of(&key), error))?;
+            result.map_err(|error| Error::File(self.path_of(&key), sivcrypt_fs::Error::Sync(error)))?;
         }
         Ok(())
     }

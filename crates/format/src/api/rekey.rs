@@ -41,6 +41,18 @@ pub enum OldSlots {
     Remove,
 }
 
+impl OldSlots {
+    /// What the options of these names mean together.
+    pub fn chosen(add: bool, remove: bool, keep_payload: bool) -> Self {
+        match (remove, add, keep_payload) {
+            (true, ..) => Self::Remove,
+            (_, true, _) => Self::Keep,
+            (.., true) => Self::ReplaceKeepingPayload,
+            _ => Self::Replace,
+        }
+    }
+}
+
 /// Brings files to a set of locks, and knows those that have got there.
 ///
 /// It knows the slot of a key or a passphrase by opening it, and that of a recipient if a

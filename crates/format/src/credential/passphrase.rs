@@ -68,8 +68,7 @@ impl Passphrase {
         }
     }
 
-    /// Its bytes.
-    pub fn expose(&self) -> &[u8] {
+    pub(super) fn expose(&self) -> &[u8] {
         self.0.as_bytes()
     }
 

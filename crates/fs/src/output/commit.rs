@@ -80,7 +80,7 @@ impl Commit {
 impl Pending {
     fn take_a_name(&mut self) -> Result<(), Error> {
         self.staged.finish_writing()?;
-        if matches!(self.rules.if_exists, IfExists::Replace | IfExists::Update) {
+        if !matches!(self.rules.if_exists, IfExists::Fail | IfExists::Skip) {
             self.rules.protected.add(self.staged.id, Role::Output);
         }
         self.stage = match self.staged.claim_name() {
@@ -101,14 +101,14 @@ impl Pending {
         while let Some((new, made)) = folders.last() {
             let sync = || {
                 let (parent, name) = new.folder_and_name()?;
-                let device = parent.info(name).map_err(cannot("sync its folder"))?.id.device;
+                let device = parent.info(name).map_err(Error::SyncFolder)?.id.device;
                 if synced.get(&device).is_some_and(|began| made < began) {
                     return Ok(());
                 }
                 [new.as_folder()?, parent]
                     .iter()
                     .try_for_each(|folder| folder.sync(&self.staged.file))
-                    .map_err(cannot("sync its folder"))
+                    .map_err(Error::SyncFolder)
             };
             match if self.rules.sync { sync() } else { Ok(()) } {
                 Err(error) if error.io_kind() != Some(ErrorKind::NotFound) => return Err(error),
@@ -170,7 +170,7 @@ impl Group {
         self.each(stage, |Pending { rules, staged, .. }| match stage {
             _ if !rules.sync => Ok(()),
             _ if !devices.contains_key(&staged.id.device) => alone(staged),
-            Stage::Written => sys::linux::check_written(&staged.file).map_err(cannot("sync")),
+            Stage::Written => sys::linux::check_written(&staged.file).map_err(Error::Sync),
             _ => Ok(()),
         });
         devices

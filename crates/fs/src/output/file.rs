@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::commit::{self, Commit, Saved};
-use super::rules::Rules;
+use super::rules::{IfExists, Rules};
 use crate::error::{Error, cannot};
 use crate::info::{FileInfo, FileKind};
 use crate::staged::{StagedFile, sync_file};
@@ -56,6 +56,11 @@ impl Output {
     /// Changes the modification time that it will get. `None` is the time of writing.
     pub fn set_modified(&mut self, modified: Option<SystemTime>) {
         self.modified = modified;
+    }
+
+    /// The same, and has it replace a file even if that has this time.
+    pub fn replace_with_time(&mut self, modified: Option<SystemTime>) {
+        (self.modified, self.rules.if_exists) = (modified, IfExists::Replace);
     }
 
     /// For a secret that goes directly to a file which a shell has opened: makes an empty one

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use super::protected::Protected;
 use crate::error::{Error, Role};
-use crate::info::{Access, FileInfo, FileKind};
+use crate::info::{Access, COARSEST_TICK, FileInfo, FileKind, gap};
 use crate::location::Location;
 use crate::staged::StagedFile;
 use crate::sys::folder::Folder;
@@ -25,10 +25,9 @@ pub enum IfExists {
     Replace,
     /// Skip a file that has the modification time that the output would get, and replace any other.
     Update,
+    /// The same, but skip a newer file too, as `cp -u` does.
+    UpdateOlder,
 }
-
-/// FAT's.
-const COARSEST_TICK: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug)]
 pub struct Rules {
@@ -58,7 +57,8 @@ impl Rules {
         self.protected.check(target.unwrap_or(*rival).id)?;
         match self.if_exists {
             IfExists::Fail => Err(Error::Exists),
-            IfExists::Update if self.is_current(folder, rival, modified) => {
+            IfExists::UpdateOlder if modified.is_some() && rival.modified > modified && rival.kind == FileKind::File => Ok(false),
+            IfExists::Update | IfExists::UpdateOlder if self.is_current(folder, rival, modified) => {
                 self.protected.add(rival.id, Role::Output);
                 Ok(false)
             }
@@ -70,7 +70,7 @@ impl Rules {
         let (Some(stored), Some(wanted), FileKind::File) = (file.modified, time, file.kind) else {
             return false;
         };
-        let gap = wanted.duration_since(stored).unwrap_or_else(|early| early.duration());
+        let gap = gap(wanted, stored);
         gap.is_zero()
             || gap < COARSEST_TICK && {
                 let mut ticks = self.ticks.lock().unwrap_or_else(PoisonError::into_inner);

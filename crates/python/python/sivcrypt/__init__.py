@@ -4,7 +4,7 @@ with sivcrypt.open("notes.siv", "wb", key_file="backup.key") as file:
     file.write(b"a backup")
 """
 
-from ._archives import list_archive, unpack
+from ._archives import list_archive, pack, unpack
 from ._credentials import Keys, Locks, Secret
 from ._errors import (
     DamagedError,
@@ -17,7 +17,8 @@ from ._errors import (
     UsageError,
 )
 from ._files import Writer, open
-from ._reports import Entry, RepairReport, Report, Span, Unpacked
+from ._keys import keygen, rekey
+from ._reports import Entry, KeyChange, Packed, RepairReport, Report, Span, Unpacked
 from ._whole import decrypt, encrypt, repair, verify
 
 __all__ = [
@@ -26,10 +27,12 @@ __all__ = [
     "Error",
     "IncompleteError",
     "IoError",
+    "KeyChange",
     "Keys",
     "LimitError",
     "Locks",
     "NoMatchError",
+    "Packed",
     "RepairReport",
     "Report",
     "Secret",
@@ -40,8 +43,11 @@ __all__ = [
     "Writer",
     "decrypt",
     "encrypt",
+    "keygen",
     "list_archive",
     "open",
+    "pack",
+    "rekey",
     "repair",
     "unpack",
     "verify",

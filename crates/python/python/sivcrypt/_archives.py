@@ -1,14 +1,14 @@
-"""Reading the archives that `sivcrypt pack` writes."""
+"""Packing, listing and unpacking."""
 
 import os
 from types import SimpleNamespace
 from typing import Unpack
 
 from . import _native
-from ._credentials import KeyOptions, Keys, default_files, keys_of
-from ._errors import UsageError, raise_any
-from ._places import Input, source
-from ._reports import Entry, Unpacked
+from ._credentials import DEFAULT_LEVEL, KeyOptions, Keys, LockOptions, Locks, files, keys_of, locks_of
+from ._errors import UsageError, raise_with
+from ._places import Input, Output, source, target
+from ._reports import Entry, Packed, Unpacked
 from ._values import Many, Path, each
 
 
@@ -19,12 +19,48 @@ def _chain(archives: Many[Input]) -> list[SimpleNamespace]:
     return [source(archive) for archive in inputs]
 
 
+def pack(
+    paths: Many[Path],
+    output: Output,
+    *,
+    locks: Locks | None = None,
+    exclude: Many[str] = None,
+    exclude_from: Many[Path] = None,
+    one_file_system: bool = False,
+    snapshot: Path | None = None,
+    no_compress: bool = False,
+    force: bool = False,
+    no_sync: bool = False,
+    **options: Unpack[LockOptions],
+) -> Packed:
+    """Stores files and folders. If one changes or cannot be read, it raises at the end."""
+    names: list[Path] = each(paths)
+    if not names:
+        raise UsageError("no path was given")
+    if no_compress and (locks or options.get("compress")):
+        raise UsageError("no_compress goes with neither compress nor locks")
+    settings = SimpleNamespace(
+        paths=names,
+        exclude=each(exclude),
+        exclude_from=files(exclude_from),
+        one_file_system=one_file_system,
+        snapshot=snapshot,
+        force=force,
+        no_sync=no_sync,
+    )
+    native = locks_of(locks, options, 0 if no_compress else DEFAULT_LEVEL)
+    ((entries, size, sequence, deleted), problems), error = _native.pack(settings, target(output), native)
+    packed = Packed(entries=entries, bytes=size, sequence=sequence, deleted=deleted, problems=tuple(problems))
+    raise_with(error, packed)
+    return packed
+
+
 def list_archive(
     archives: Many[Input], *, keys: Keys | None = None, **options: Unpack[KeyOptions]
 ) -> list[Entry]:
     """The tree that a full archive and its increments describe. Only their indexes are read."""
-    keys = keys_of(keys, options)
-    return [Entry._of(found) for found in _native.list_archive(_chain(archives), keys._native)]
+    listed = _native.list_archive(_chain(archives), keys_of(keys, options))
+    return [Entry._of(found) for found in listed]
 
 
 def unpack(
@@ -40,20 +76,19 @@ def unpack(
     **options: Unpack[KeyOptions],
 ) -> Unpacked:
     """Restores a full archive and its increments. If an entry is lost, it raises at the end."""
-    keys = keys_of(keys, options)
     patterns: list[str] = each(only)
     if only is not None and not patterns:
         raise UsageError("only is empty; None restores everything")
     settings = SimpleNamespace(
         directory=os.fsdecode(directory),
         only=patterns,
-        credential_files=keys._files + default_files(),
         salvage=salvage,
         numeric_owner=numeric_owner,
         force=force,
         no_sync=no_sync,
     )
-    entries, size, problems = _native.unpack(_chain(archives), keys._native, settings)
-    unpacked = Unpacked(entries=entries, bytes=size, problems=tuple(text for _, text in problems))
-    raise_any(problems, unpacked)
+    native = keys_of(keys, options)
+    ((entries, size), problems), error = _native.unpack(_chain(archives), native, settings)
+    unpacked = Unpacked(entries=entries, bytes=size, problems=tuple(problems))
+    raise_with(error, unpacked)
     return unpacked

@@ -1,14 +1,14 @@
 """An exception for each of the command's exit statuses."""
 
+import logging
 import os
 import sys
 import warnings
-from collections.abc import Sequence
 from typing import ClassVar
 
-from ._reports import RepairReport, Report, Unpacked
+from ._reports import Packed, RepairReport, Report, Unpacked
 
-Findings = Report | RepairReport | Unpacked
+Findings = Report | RepairReport | Packed | Unpacked
 
 
 class Error(Exception):
@@ -89,14 +89,15 @@ def exception(status: int, message: str, cause: BaseException | None) -> BaseExc
     return error
 
 
-def raise_any(faults: Sequence[tuple[int, str]], report: Findings) -> None:
-    """Raises the worst of some statuses. Any other is worse than an incomplete success."""
-    if faults:
-        status = max((status for status, _ in faults), key=lambda n: (n != 6, n))
-        more = [f"and {len(faults) - 8} more"] if len(faults) > 8 else []
-        error = _BY_STATUS[status]("; ".join([message for _, message in faults[:8]] + more))
+def raise_with(error: BaseException | None, report: Findings | None) -> None:
+    if isinstance(error, Error):
         error.report = report
+    if error:
         raise error
+
+
+def log(message: str) -> None:
+    logging.getLogger("sivcrypt").warning("%s", message)
 
 
 def warn(message: str) -> None:

@@ -5,12 +5,12 @@ import os
 import sys
 from collections.abc import Callable
 from dis import opname
-from typing import TYPE_CHECKING, Any, Literal, Unpack, cast, overload
+from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 from . import _native
 from ._credentials import KeyOptions, Keys, LockOptions, Locks, keys_of, locks_of
 from ._errors import IoError, UsageError, warn
-from ._places import Input, Output, source, target
+from ._places import Input, Output, rules, source, target
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer, WriteableBuffer
@@ -47,9 +47,11 @@ class _RawReader(io.RawIOBase):
     def close(self) -> None:
         if not self.closed:
             super().close()
-            self._native.close()
-            if self._on_close:
-                self._on_close()
+            try:
+                self._native.close()
+            finally:
+                if self._on_close:
+                    self._on_close()
 
 
 class Reader(io.BufferedReader):
@@ -199,13 +201,12 @@ def open(file: Any, mode: str = "rb", **options: Any) -> io.BufferedReader | Wri
     "xb" refuses a path that exists, and "ab" adds a run to the log at a path.
     """
     if mode in ("r", "rb"):
-        keys = keys_of(options.pop("keys", None), cast(KeyOptions, options))
-        return Reader(_native.Reader(source(file), keys._native))
+        keys = keys_of(options.pop("keys", None), options)
+        return Reader(_native.Reader(source(file), keys))
     if mode not in ("w", "wb", "x", "xb", "a", "ab"):
         raise UsageError(f"mode must be 'rb', 'wb', 'xb' or 'ab', not {mode!r}")
-    no_sync = options.pop("no_sync", False)
-    locks = locks_of(options.pop("locks", None), cast(LockOptions, options))
+    how = rules(force="w" in mode, no_sync=options.pop("no_sync", False))
+    locks = locks_of(options.pop("locks", None), options)
     if "a" in mode:
-        return Writer(_native.Run(os.fsdecode(file), locks._native, no_sync))
-    output = target(file, locks._files, force="w" in mode, no_sync=no_sync)
-    return Writer(_native.Writer(output, locks._native))
+        return Writer(_native.Run(target(os.fsdecode(file)), how, locks))
+    return Writer(_native.Writer(target(file), how, locks))

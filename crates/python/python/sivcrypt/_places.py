@@ -9,7 +9,6 @@ from collections import deque
 from types import SimpleNamespace
 from typing import IO, Any, Protocol, TypeAlias
 
-from ._credentials import default_files
 from ._errors import IoError, UsageError
 from ._values import Path
 
@@ -117,7 +116,8 @@ def source(file: Input, *, seeks: bool = True) -> SimpleNamespace:
     _require_binary(file, "read")
     # fsspec calls a download of unknown length seekable.
     is_download = hasattr(file, "fs") and getattr(file, "size", 0) is None
-    if seeks and not is_download and getattr(file, "seekable", bool)():
+    can_seek = not is_download and getattr(file, "seekable", bool)()
+    if seeks and can_seek:
         try:
             return SimpleNamespace(name=_name(file), place=_Positioned(file))
         except OSError as error:
@@ -128,7 +128,7 @@ def source(file: Input, *, seeks: bool = True) -> SimpleNamespace:
         piece = file.read(size)
         return piece if isinstance(piece, bytes) else bytes(memoryview(piece))
 
-    return SimpleNamespace(name=_name(file), place=SimpleNamespace(read=read))
+    return SimpleNamespace(name=_name(file), place=SimpleNamespace(read=read, is_pipe=not can_seek))
 
 
 def _sink(file: Any) -> SimpleNamespace:
@@ -145,28 +145,15 @@ def _sink(file: Any) -> SimpleNamespace:
     return SimpleNamespace(write=write, flush=getattr(file, "flush", lambda: None))
 
 
-def target(
-    file: Output,
-    credential_files: list[str],
-    *,
-    force: bool,
-    no_sync: bool,
-    skip_existing: bool = False,
-    update: bool = False,
-) -> SimpleNamespace:
-    if force + skip_existing + update > 1:
-        raise UsageError("give only one of force, skip_existing and update")
-    place: object
+def target(file: Output) -> SimpleNamespace:
     if isinstance(file, str | os.PathLike):
-        name, place = repr(os.fsdecode(file)), os.fsdecode(file)
-    else:
-        name, place = _name(file), _sink(file)
-    return SimpleNamespace(
-        name=name,
-        place=place,
-        force=force,
-        skip_existing=skip_existing,
-        update=update,
-        no_sync=no_sync,
-        credential_files=credential_files + default_files(),
-    )
+        return source(file)
+    return SimpleNamespace(name=_name(file), place=_sink(file))
+
+
+def rules(
+    force: bool, no_sync: bool, skip_existing: bool = False, update: bool = False
+) -> tuple[bool, bool, bool, bool]:
+    if skip_existing and (force or update):
+        raise UsageError("skip_existing goes with neither force nor update")
+    return force, skip_existing, update, no_sync

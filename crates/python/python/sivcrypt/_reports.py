@@ -45,14 +45,12 @@ class Report:
 
     @classmethod
     def _of(cls, found: dict[str, Any]) -> Self:
-        return cls(
-            plaintext_bytes=found["bytes"] if found["end_verified"] else None,
-            end_verified=found["end_verified"],
-            signature_verified=found["signature_verified"],
-            damaged=tuple(map(Span._make, found["damaged"])),
-            gaps=tuple(found["gaps"]),
-            repair=found["repair"] and RepairReport._of(found["repair"]),
-        )
+        fields: dict[str, Any] = found | {
+            "damaged": tuple(map(Span._make, found["damaged"])),
+            "gaps": tuple(found["gaps"]),
+            "repair": found["repair"] and RepairReport._of(found["repair"]),
+        }
+        return cls(**fields)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,3 +94,23 @@ class Unpacked:
     entries: int
     bytes: int
     problems: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Packed:
+    """What was stored, and what was not, or not exactly. A full archive's `sequence` is 0."""
+
+    entries: int
+    bytes: int
+    sequence: int
+    deleted: int
+    problems: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class KeyChange:
+    """If no slot was added or dropped, the file needed no change."""
+
+    slots_added: int
+    slots_dropped: int
+    payload_kept: bool

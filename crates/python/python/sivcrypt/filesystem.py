@@ -16,7 +16,7 @@ from fsspec.implementations.local import LocalFileSystem
 from fsspec.utils import isfilelike, stringify_path
 
 from . import _files, _native, _places
-from ._credentials import KeyOptions, Keys, LockOptions, Locks, Secret, keys_of
+from ._credentials import KeyOptions, Keys, LockOptions, Secret, locks_of
 from ._errors import UsageError
 from ._uploads import start_upload
 from ._values import each
@@ -97,11 +97,11 @@ class SivcryptFileSystem(ChainedFileSystem, metaclass=_HidingSecrets):  # type: 
 
     @cached_property
     def _keys(self) -> Keys:
-        return keys_of(None, self._chosen(_OPENING))
+        return Keys(**self._chosen(_OPENING))
 
     @cached_property
-    def _locks(self) -> Locks:
-        return Locks(**self._chosen(_LOCKING))
+    def _locks(self) -> _native.Locks:
+        return locks_of(None, self._chosen(_LOCKING))
 
     def _open(
         self, path: str, mode: str = "rb", autocommit: bool = True, **options: Any
@@ -139,9 +139,9 @@ class SivcryptFileSystem(ChainedFileSystem, metaclass=_HidingSecrets):  # type: 
                 self._forget(path)
 
         try:
-            output = upload.file if upload else name
-            target = _places.target(output, locks._files, force=mode == "wb", no_sync=False)
-            return _files.Writer(_native.Writer(target, locks._native), end)
+            output = _places.target(upload.file if upload else name)
+            rules = _places.rules(force=mode == "wb", no_sync=False)
+            return _files.Writer(_native.Writer(output, rules, locks), end)
         except BaseException:
             end(False)
             raise

@@ -1,0 +1,12 @@
+//! A file for each verb.
+
+pub mod decrypt;
+mod encrypt;
+pub mod keygen;
+pub mod pack;
+mod pattern_file;
+pub mod rekey;
+pub mod repair;
+mod state;
+pub mod unpack;
+mod update;
