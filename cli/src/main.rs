@@ -6,8 +6,8 @@
 //!
 //! 1. `args`, `hints`, `platform`: clap's structs; the words for each remedy; the process, its signals
 //!    and its terminal
-//! 2. `ui`, `stdio`: stderr and prompts; stdin and stdout
-//! 3. `usage`, `plan`: help and usage errors; the list of jobs
+//! 2. `stdio`, `ui`: stdin and stdout; messages and prompts
+//! 3. `usage`, `plan`: help, usage errors and slips; the list of jobs
 //! 4. `input`, `options`, `report`: what a job reads; from arguments to options; JSON
 //! 5. `run`: doing many jobs
 //! 6. `commands`: a file for each
@@ -39,6 +39,7 @@ fn main() -> ExitCode {
 
 fn dispatch(cli: Cli) -> Result<Status, Failure> {
     ui::set_quiet(cli.general.quiet);
+    usage::catch_slips()?;
     let session = &Session::new(ui::Person, cli.general.threads)?;
     let done = |()| Status::Done;
     match cli.command {

@@ -68,6 +68,10 @@ impl Options {
     }
 
     pub fn locks(&mut self, args: LockArgs, writer: WriterArgs) -> Result<LockOptions, Failure> {
+        if args.recipient.iter().any(|text| Path::new(text).is_dir()) {
+            return Err(Failure::usage("a folder was given as a recipient")
+                .hint("-r names a public key; use --recursive for the files in a folder, or `sivcrypt pack`"));
+        }
         let typed = args.recipient.into_iter().map(|text| Given::Value(OsString::into_encoded_bytes(text).into()));
         Ok(LockOptions {
             credentials: self.credentials(args.secrets, Vec::new())?,

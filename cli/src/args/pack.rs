@@ -19,6 +19,10 @@ pub struct PackArgs {
     #[arg(value_name = "PATH", required = true)]
     pub paths: Vec<PathBuf>,
 
+    /// Take each relative PATH from DIR, which is no part of its name
+    #[arg(short = 'C', long, value_name = "DIR")]
+    pub directory: Option<PathBuf>,
+
     /// Leave out names that match PATTERN, or end in a match, and all below them (repeatable)
     #[arg(long, value_name = "PATTERN")]
     pub exclude: Vec<OsString>,
@@ -38,6 +42,18 @@ pub struct PackArgs {
     /// Do not compress
     #[arg(long, conflicts_with = "compress")]
     pub no_compress: bool,
+
+    /// Compress files together: smaller, but whoever writes one can learn of the others from the size
+    #[arg(long)]
+    pub solid: bool,
+
+    /// Name each entry that is stored
+    #[arg(short, long)]
+    pub verbose: bool,
+
+    /// Print the result as JSON; the archive must not go to standard output
+    #[arg(long)]
+    pub json: bool,
 
     #[command(flatten)]
     pub container: ContainerArgs,

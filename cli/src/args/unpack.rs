@@ -10,7 +10,8 @@ Examples:
   sivcrypt unpack -k backup.key --salvage damaged.siv -C rescued
 
 Nothing is written outside DIR, and nothing gets its name until all that was read is verified.
-Owners, set-id bits and devices are restored only by root.";
+Owners are restored only by root. So are set-id bits and devices, if a key or a passphrase opened
+the archive, or --signer matched.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -26,6 +27,26 @@ pub struct UnpackArgs {
     /// Restore only the names that match PATTERN, and all below them (repeatable)
     #[arg(long, value_name = "PATTERN")]
     pub only: Vec<OsString>,
+
+    /// Leave out names that match PATTERN, as `pack` does (repeatable)
+    #[arg(long, value_name = "PATTERN")]
+    pub exclude: Vec<OsString>,
+
+    /// Take the first N components off each name
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub strip_components: usize,
+
+    /// Write the one file that --only names to standard output
+    #[arg(short = 'c', long, requires = "only", conflicts_with_all = ["directory", "salvage", "verbose"])]
+    pub stdout: bool,
+
+    /// Name each entry that is restored
+    #[arg(short, long)]
+    pub verbose: bool,
+
+    /// As root, restore set-id bits and devices even if only an identity opened the archive
+    #[arg(long)]
+    pub trust_archive: bool,
 
     /// Restore every file that damage did not touch, and list the others
     #[arg(long)]

@@ -1,4 +1,4 @@
-use sivcrypt_ops::{Content, Failure, Keys, Part, Session, Status};
+use sivcrypt_ops::{Content, Failure, Keys, Part, Remedy, Session, Status};
 
 use super::follow_log::follow;
 use crate::args::decrypt::{DecryptArgs, PartArgs};
@@ -29,9 +29,13 @@ pub fn run(mut args: DecryptArgs, session: &Session) -> Result<Status, Failure> 
     if !plan.uses_terminal(&destinations) {
         ui::start_progress(plan.total_size().filter(|_| offset.is_none() && length.is_none()));
     }
+    let is_named_by_us = matches!(&destinations[..], [one] if one.path().is_some()) && args.output.output.is_none();
     Ok(run::each_write(&plan, session.threads, args.json, |index, threads| {
         let (job, destination, part) = (&plan.jobs[index], &destinations[index], Part { offset, length, salvage });
         let transfer = keys.decrypt(job.container()?, destination.target()?, &outputs, part, threads)?;
+        if is_named_by_us && transfer.findings.as_ref().is_some_and(|it| it.is_archive()) {
+            ui::hint(&Remedy::Unpack);
+        }
         Ok(Outcome::of_transfer(&job.origin, destination, transfer))
     }))
 }

@@ -1,4 +1,4 @@
-//! Everything that goes to stderr.
+//! Messages, progress and prompts.
 
 pub mod progress;
 mod prompt;
@@ -10,17 +10,31 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::AnsiColor;
-use sivcrypt_ops::{Failure, Status, redact};
+use sivcrypt_ops::{Failure, Remedy, Status, redact};
 
-use crate::hints;
 use crate::platform::process;
+use crate::{hints, stdio};
 pub use prompt::Person;
 
 static QUIET: AtomicBool = AtomicBool::new(false);
+static IS_STDOUT_TAKEN: AtomicBool = AtomicBool::new(false);
 static ON_TERMINAL: LazyLock<bool> = LazyLock::new(|| io::stderr().is_terminal());
 
 pub fn set_quiet(quiet: bool) {
     QUIET.store(quiet, Ordering::Relaxed);
+}
+
+/// From now on, the names of entries go to stderr.
+pub fn leave_stdout_alone() {
+    IS_STDOUT_TAKEN.store(true, Ordering::Relaxed);
+}
+
+/// A list that nobody reads any more must not stop the work.
+fn name_entry(name: &str) {
+    match IS_STDOUT_TAKEN.load(Ordering::Relaxed) {
+        true => print(&format!("{name}\n")),
+        false => drop(progress::suspend(|| stdio::print(format!("{name}\n")))),
+    }
 }
 
 /// Whether somebody is there to read about success.
@@ -59,11 +73,19 @@ pub fn print(text: &str) {
     });
 }
 
+fn hint_line(remedy: &Remedy) -> Option<String> {
+    hints::words_for(remedy).map(|words| labelled("hint", AnsiColor::Cyan, &words))
+}
+
+/// Advice that follows no error.
+pub fn hint(remedy: &Remedy) {
+    hint_line(remedy).filter(|_| !QUIET.load(Ordering::Relaxed)).iter().for_each(|line| print(line));
+}
+
 pub fn report(failure: &Failure) -> Status {
     // The reader of a pipe has had enough, as `head` does.
     if failure.cause.as_ref().is_none_or(|cause| cause.kind() != ErrorKind::BrokenPipe) {
-        let hint = failure.remedy.as_ref().and_then(hints::words_for);
-        let hint = hint.map(|hint| labelled("hint", AnsiColor::Cyan, &hint));
+        let hint = failure.remedy.as_ref().and_then(hint_line);
         print(&(labelled("error", AnsiColor::Red, &failure.message) + &hint.unwrap_or_default()));
     }
     failure.status

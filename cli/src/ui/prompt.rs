@@ -89,6 +89,10 @@ impl Ui for Person {
         ui::warn(message);
     }
 
+    fn entry(&self, name: &str) {
+        ui::name_entry(name);
+    }
+
     fn progress(&self, bytes: usize) -> io::Result<()> {
         ui::progress::advance(bytes);
         Ok(())

@@ -1,9 +1,12 @@
 //! What an archive knows of a file, and its record in the index.
 
+use std::io::BufRead;
 use std::path::PathBuf;
 
+use sivcrypt_fs::FileKind;
+
 use crate::error::Fault;
-use crate::fields::{Fields, put_number, put_string};
+use crate::fields::{BadField, Fields, put_number, put_string};
 use crate::limits::{self, Limit};
 use crate::name;
 
@@ -42,10 +45,26 @@ impl Kind {
             .copied()
     }
 
+    /// A socket has none.
+    pub(crate) fn of(kind: FileKind) -> Option<Self> {
+        Some(match kind {
+            FileKind::File => Self::File,
+            FileKind::Folder => Self::Folder,
+            FileKind::Link => Self::Symlink,
+            FileKind::BlockDevice => Self::BlockDevice,
+            FileKind::CharacterDevice => Self::CharacterDevice,
+            FileKind::Fifo => Self::Fifo,
+            _ => return None,
+        })
+    }
+
     pub(crate) fn is_device(self) -> bool {
         matches!(self, Self::CharacterDevice | Self::BlockDevice)
     }
 }
+
+/// The type of record that follows the kinds.
+const ABOVE: u8 = 7;
 
 /// A file, folder, link or device in an archive.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -75,6 +94,8 @@ pub struct Entry {
     pub device: (u32, u32),
     /// The bytes that it takes in the tar, headers included.
     pub(crate) span: u64,
+    /// A folder that is stored only since it lies above a path that was packed.
+    pub(crate) is_above: bool,
 }
 
 /// An entry, with what only the tar holds.
@@ -83,7 +104,16 @@ pub(crate) struct Member {
     pub entry: Entry,
     /// Extended attributes by name. ACLs are among them, in Linux's form.
     pub attributes: Vec<(Vec<u8>, Vec<u8>)>,
+    /// The users and groups that its ACLs have by number.
+    pub acl_names: Vec<AclName>,
     pub is_sparse: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct AclName {
+    pub is_group: bool,
+    pub number: u32,
+    pub name: Vec<u8>,
 }
 
 impl Entry {
@@ -122,9 +152,14 @@ impl Entry {
             && (self.kind.is_device() || self.device == (0, 0))
             && is_link != self.target.is_empty()
             && !self.target.contains(&0)
+            && (self.kind == Kind::Folder || !self.is_above)
             && self.span > 0
             && self.span.is_multiple_of(512);
         if is_sound { Ok(()) } else { Err(Fault::Malformed("an entry has an impossible field")) }
+    }
+
+    fn record_type(&self) -> u8 {
+        if self.is_above { ABOVE } else { self.kind as u8 }
     }
 
     pub(crate) fn write_record(&self, output: &mut Vec<u8>) {
@@ -133,7 +168,7 @@ impl Entry {
             put_string(output, string);
         }
         for number in
-            [self.kind as u32, self.mode, self.uid, self.gid, self.device.0, self.device.1]
+            [self.record_type().into(), self.mode, self.uid, self.gid, self.device.0, self.device.1]
         {
             put_number(output, number.into());
         }
@@ -142,20 +177,23 @@ impl Entry {
         }
     }
 
-    pub(crate) fn read_record(fields: &mut Fields) -> Option<Self> {
-        Some(Self {
-            name: fields.string()?.to_vec(),
-            target: fields.string()?.to_vec(),
-            user: fields.string()?.to_vec(),
-            group: fields.string()?.to_vec(),
-            kind: Kind::from_number(fields.number()?)?,
-            mode: fields.number()?,
-            uid: fields.number()?,
-            gid: fields.number()?,
-            device: (fields.number()?, fields.number()?),
-            modified: (fields.number::<u64>()? as i64, fields.number()?),
-            size: fields.number()?,
-            span: fields.number::<u64>()?.checked_mul(512)?,
+    pub(crate) fn read_record(input: &mut impl BufRead) -> Result<Self, BadField> {
+        let (name, target, user, group) = (input.string()?, input.string()?, input.string()?, input.string()?);
+        let number = input.number()?;
+        Ok(Self {
+            name,
+            target,
+            user,
+            group,
+            kind: Kind::from_number(number).or((number == ABOVE).then_some(Kind::Folder)).ok_or(BadField::Invalid)?,
+            is_above: number == ABOVE,
+            mode: input.number()?,
+            uid: input.number()?,
+            gid: input.number()?,
+            device: (input.number()?, input.number()?),
+            modified: (input.number::<u64>()? as i64, input.number()?),
+            size: input.number()?,
+            span: input.number::<u64>()?.checked_mul(512).ok_or(BadField::Invalid)?,
         })
     }
 }

@@ -43,6 +43,12 @@ pub enum Error {
     /// Two of the paths to pack would get one name, or one would lie behind the other's link.
     #[error("{0:?}: two of the paths to pack clash over this name")]
     Clash(PathBuf),
+    /// No path gave anything to pack, and this is why the first did not.
+    #[error("{0:?}: {1}, so there is nothing to pack")]
+    NothingToPack(PathBuf, Problem),
+    /// What was selected is not one regular file.
+    #[error("what is selected must be one regular file")]
+    NotOneFile,
     /// A snapshot's state is damaged, or is something else.
     #[error("not a sivcrypt snapshot state, or a damaged one")]
     BadSnapshot,
@@ -167,9 +173,10 @@ impl Error {
             Self::Archive { fault, .. } => fault.kind(),
             Self::Output(error) => error.kind(),
             Self::Limit(_) | Self::Pattern { why: Misreading::TooLarge, .. } => ErrorKind::Limit,
-            Self::Clash(_) | Self::Pattern { .. } => ErrorKind::Usage,
+            Self::Clash(_) | Self::NotOneFile | Self::Pattern { .. } => ErrorKind::Usage,
             Self::Io { .. }
             | Self::File(..)
+            | Self::NothingToPack(..)
             | Self::BadSnapshot
             | Self::Exists(_)
             | Self::InTheWay(_)
@@ -202,6 +209,10 @@ impl Fault {
 pub enum Notice {
     /// It concerns one entry, which has this name in the archive.
     Entry(PathBuf, Problem),
+    /// An entry of this name was stored or restored. These come only if they are asked for.
+    Done(PathBuf),
+    /// A pattern that is to leave names out, and that came from no list, has matched none.
+    Unmatched(PathBuf),
     /// Salvage met damage in the archive at this place among those given.
     Damage(usize, Fault),
     /// Salvage has no index of that archive, so it cannot name the entries after the damage.
@@ -217,6 +228,18 @@ pub enum Problem {
     /// Packing left out a socket, as every tar does. Nothing is missing for that.
     #[error("a socket, which is left out")]
     Socket,
+    /// A path to pack matches a pattern, or all that it holds does.
+    #[error("all of it is excluded")]
+    Excluded,
+    /// A path to pack leads to a folder only through a link.
+    #[error("only a link to a folder")]
+    LinkToFolder,
+    /// Keeping to one file system has left out what it holds.
+    #[error("a btrfs subvolume, which counts as another file system, so what it holds is left out")]
+    Subvolume,
+    /// Root did not restore this part of it, since anyone can have written the archive.
+    #[error("{0} not restored, since anyone with the public key can have written the archive")]
+    Untrusted(&'static str),
     /// The file was written to while it was packed.
     #[error("changed while it was being read")]
     Changed,

@@ -1,15 +1,16 @@
 //! An archive's index: a record for each member, notes on names, and its place in a chain.
 
-use std::io::{self, Write};
+use std::io::{self, BufRead, BufReader, Read};
 
 use crate::entry::{Entry, Id, Kind, Link};
 use crate::error::Fault;
-use crate::fields::{Fields, put_number, put_string};
+use crate::fields::{BadField, Fields, put_number, put_string};
 use crate::limits::{self, Limit};
 use crate::name::{self, Order};
+use crate::pages::Pages;
 use crate::tar::OPENING;
 
-const VERSION: u8 = 1;
+const VERSION: u8 = 2;
 
 /// What an index says of a name. Of two rows for one name, the note sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,16 +20,6 @@ pub(crate) enum Role {
     /// A note: its member ends in zeros, in place of what could not be read.
     Partial = 1,
     Stored,
-}
-
-/// A record or a note.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Row {
-    /// Where its member starts in the tar.
-    pub offset: u64,
-    /// Where it starts in the index.
-    at: u32,
-    pub role: Role,
 }
 
 pub(crate) struct Builder {
@@ -79,98 +70,154 @@ impl Builder {
     }
 }
 
-/// An index that keeps every rule.
+/// A record or a note.
+#[derive(Clone, Copy)]
+struct Row {
+    /// Where its member starts in the tar.
+    offset: u64,
+    /// Its position in the pages.
+    position: u32,
+    role: Role,
+}
+
+/// An index that keeps every rule. Its rows are the records, in the tar's order, and then the notes.
+#[derive(Default)]
 pub(crate) struct Index {
-    pub bytes: Vec<u8>,
-    /// The records, in the tar's order, and then the notes.
-    pub rows: Vec<Row>,
-    pub record_count: usize,
-    records_end: usize,
+    pages: Pages,
+    rows: Vec<Row>,
+    pub record_count: u32,
+    tar_end: u64,
+    /// What the records of the tar's members must hash to.
+    pub records_hash: [u8; 32],
+    /// Of all its bytes.
+    pub hash: [u8; 32],
     pub link: Link,
     /// Unknown if the index was rebuilt from the tar.
     pub id: Option<Id>,
 }
 
-const MALFORMED: Fault = Fault::Malformed("its index is invalid");
+/// Hashes what is read.
+struct Hashing<R>(R, blake3::Hasher);
+
+impl<R: Read> Read for Hashing<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let len = self.0.read(buffer)?;
+        self.1.update(&buffer[..len]);
+        Ok(len)
+    }
+}
 
 impl Index {
-    pub fn parse(bytes: Vec<u8>) -> Result<Self, Fault> {
-        let mut fields = match bytes.split_first() {
-            None => return Err(Fault::NotAnArchive),
-            Some((&VERSION, rest)) => Fields(rest),
-            Some(_) => return Err(Fault::Newer),
-        };
-        let here = |fields: &Fields| (bytes.len() - fields.0.len()) as u32;
-        let mut rows = Vec::new();
-        let add = |rows: &mut Vec<Row>, row| {
-            rows.push(row);
-            if rows.len() > limits::ENTRIES { Err(Limit::Entries) } else { Ok(()) }
-        };
+    pub fn read(input: impl Read) -> Result<Self, Fault> {
+        let (mut input, mut index) = (BufReader::new(Hashing(input, blake3::Hasher::new())), Self::default());
+        if input.is_exhausted()? {
+            return Err(Fault::NotAnArchive);
+        }
+        let [1..=VERSION] = input.array()? else { return Err(Fault::Newer) };
+        let hard_links = index.read_records(&mut input)?;
+        index.read_notes(&mut input)?;
+        index.link = Link { sequence: input.number()?, parent: input.array()? };
+        index.id = Some(input.array()?);
+        if !input.is_exhausted()? {
+            return Err(BadField::Invalid.into());
+        } else if !hard_links.into_iter().all(|row| index.may_have_target(row)) {
+            return Err(Fault::Malformed("a hard link has no target"));
+        }
+        index.rows.shrink_to_fit();
+        index.pages.shrink_to_fit();
+        Ok(Self { hash: input.into_inner().1.finalize().into(), ..index })
+    }
 
-        let (mut offset, mut order) = (OPENING, Order::default());
-        while fields.0.first() != Some(&0) {
-            add(&mut rows, Row { offset, at: here(&fields), role: Role::Stored })?;
-            let entry = Entry::read_record(&mut fields).ok_or(MALFORMED)?;
+    /// Gives the rows of the hard links.
+    fn read_records(&mut self, input: &mut impl BufRead) -> Result<Vec<u32>, Fault> {
+        let (mut order, mut hasher) = (Order::default(), blake3::Hasher::new());
+        let (mut record, mut hard_links) = (Vec::new(), Vec::new());
+        self.tar_end = OPENING;
+        while !input.list_ends()? {
+            let entry = Entry::read_record(input)?;
             entry.check()?;
             order.admit(&entry.name, entry.kind == Kind::Folder)?;
-            offset =
-                offset.checked_add(entry.span).filter(|&end| end < 1 << 62).ok_or(MALFORMED)?;
+            hard_links.extend((entry.kind == Kind::HardLink).then_some(self.row_count()));
+            record.clear();
+            entry.write_record(&mut record);
+            hasher.update(&record);
+            self.add_row(&record, Role::Stored)?;
+            let end = self.tar_end.checked_add(entry.span).filter(|&end| end < 1 << 62);
+            self.tar_end = end.ok_or(BadField::Invalid)?;
         }
-        let (record_count, records_end) = (rows.len(), here(&fields) as usize);
-        fields.string();
-
-        let mut order = Order::default();
-        loop {
-            let at = here(&fields);
-            let name = fields.string().ok_or(MALFORMED)?;
-            if name.is_empty() {
-                break;
-            }
-            name::check(name)?;
-            order.admit(name, true)?;
-            let role = match fields.number() {
-                Some(0u8) => Role::Deleted,
-                Some(1) => Role::Partial,
-                _ => return Err(MALFORMED),
-            };
-            add(&mut rows, Row { offset, at, role })?;
-        }
-
-        let (sequence, parent, id) = (fields.number(), fields.array(), fields.array());
-        let link = Link { sequence: sequence.ok_or(MALFORMED)?, parent: parent.ok_or(MALFORMED)? };
-        if id.is_none() || !fields.0.is_empty() {
-            return Err(MALFORMED);
-        }
-        let index = Self { bytes, rows, record_count, records_end, link, id };
-        index.check_notes()?;
-        Ok(index)
+        (self.record_count, self.records_hash) = (self.row_count(), hasher.finalize().into());
+        Ok(hard_links)
     }
 
     /// What is deleted has no member, and what is partial is a file.
-    fn check_notes(&self) -> Result<(), Fault> {
-        let (records, notes) = self.rows.split_at(self.record_count);
-        for note in notes {
-            let found =
-                records.binary_search_by(|row| name::compare(self.key(row), self.key(note)));
-            let kind = found.ok().map(|found| self.entry(&records[found]).kind);
-            if kind != (note.role == Role::Partial).then_some(Kind::File) {
-                return Err(MALFORMED);
+    fn read_notes(&mut self, input: &mut impl BufRead) -> Result<(), Fault> {
+        let (mut order, mut row) = (Order::default(), 0);
+        while !input.list_ends()? {
+            let (name, mut string) = (input.string()?, Vec::new());
+            name::check(&name)?;
+            order.admit(&name, true)?;
+            put_string(&mut string, &name);
+            let key = name::key(&name);
+            row += (row..self.record_count).take_while(|&row| name::compare(&self.key(row), key).is_lt()).count() as u32;
+            let stored = (row < self.record_count).then(|| self.entry(row)).filter(|it| it.key() == key);
+            match (input.number::<u8>()?, stored.map(|entry| entry.kind)) {
+                (0, None) => self.add_row(&string, Role::Deleted)?,
+                (1, Some(Kind::File)) => self.add_row(&string, Role::Partial)?,
+                _ => return Err(BadField::Invalid.into()),
             }
         }
         Ok(())
     }
 
-    pub fn key(&self, row: &Row) -> &[u8] {
-        name::key(Fields(&self.bytes[row.at as usize..]).string().expect("it was parsed before"))
+    /// In an increment, a hard link's target may be in an earlier archive.
+    fn may_have_target(&self, link: u32) -> bool {
+        let target = self.entry(link).target;
+        let find = |rows: &[Row]| rows.binary_search_by(|row| name::compare(&self.key_at(row), name::key(&target)));
+        let (records, notes) = self.rows.split_at(self.record_count as usize);
+        match find(records) {
+            Ok(row) => !matches!(self.entry(row as u32).kind, Kind::Folder | Kind::HardLink),
+            Err(_) => self.link.sequence > 0 && find(notes).is_err(),
+        }
     }
 
-    pub fn entry(&self, row: &Row) -> Entry {
-        Entry::read_record(&mut Fields(&self.bytes[row.at as usize..]))
-            .expect("it was parsed before")
+    fn add_row(&mut self, bytes: &[u8], role: Role) -> Result<(), Fault> {
+        if self.rows.len() == limits::ENTRIES {
+            return Err(Limit::Entries.into());
+        }
+        self.rows.try_reserve(1).map_err(io::Error::from)?;
+        self.rows.push(Row { offset: self.tar_end, position: self.pages.push(bytes)?, role });
+        Ok(())
     }
 
-    /// What the records of the tar's members must hash to.
-    pub fn records_hash(&self) -> blake3::Hash {
-        blake3::hash(&self.bytes[1..self.records_end])
+    pub fn row_count(&self) -> u32 {
+        self.rows.len() as u32
+    }
+
+    pub fn role(&self, row: u32) -> Role {
+        self.rows[row as usize].role
+    }
+
+    pub fn key(&self, row: u32) -> Vec<u8> {
+        self.key_at(&self.rows[row as usize])
+    }
+
+    fn key_at(&self, row: &Row) -> Vec<u8> {
+        let mut name = self.pages.with(row.position, |mut it| it.string()).expect("it was parsed");
+        name.drain(..name.len() - name::key(&name).len());
+        name
+    }
+
+    pub fn entry(&self, row: u32) -> Entry {
+        self.pages.with(self.rows[row as usize].position, |mut it| Entry::read_record(&mut it)).expect("it was parsed")
+    }
+
+    /// Where a record's member starts in the tar. Past the last record, where the members end.
+    pub fn offset(&self, row: u32) -> u64 {
+        self.rows.get(row as usize).map_or(self.tar_end, |row| row.offset)
+    }
+
+    /// The first record whose member starts at `offset` or later.
+    pub fn row_from(&self, offset: u64) -> u32 {
+        self.rows[..self.record_count as usize].partition_point(|row| row.offset < offset) as u32
     }
 }

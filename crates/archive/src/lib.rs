@@ -25,14 +25,14 @@
 //! # Layers
 //!
 //! 1. `limits`, `error`, `fields`: what is refused, why, and how numbers are stored.
-//! 2. `name`, `pattern`, `entry`: names, and what is known of each.
+//! 2. `name`, `pattern`, `entry`, `pages`, `accounts`: names, and what is known of each.
 //! 3. `tar`, `index`, `snapshot`: the bytes of the plaintext, of its index, and of a writer's state.
 //! 4. `catalog`, `read`: a chain of archives as one tree; listing and verifying.
-//! 5. `system`, `spared`: the file system.
-//! 6. `pack`, `unpack`: from a tree to an archive, and back.
+//! 5. `pack`, `unpack`: from a tree to an archive, and back.
 
 #![forbid(unsafe_code)]
 
+mod accounts;
 mod catalog;
 mod entry;
 mod error;
@@ -41,11 +41,10 @@ mod index;
 mod limits;
 mod name;
 mod pack;
+mod pages;
 mod pattern;
 mod read;
 mod snapshot;
-mod spared;
-mod system;
 mod tar;
 mod unpack;
 
@@ -55,5 +54,4 @@ pub use limits::Limit;
 pub use pack::{Packed, Packer};
 pub use read::{Listing, verify};
 pub use snapshot::Snapshot;
-pub use unpack::Unpacker;
-pub use unpack::tree::Unpacked;
+pub use unpack::{Unpacked, Unpacker};

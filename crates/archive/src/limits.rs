@@ -3,7 +3,6 @@
 use std::fmt;
 
 pub(crate) const NAME_BYTES: usize = 32 * 1024;
-/// Each level holds a descriptor while it is worked on.
 pub(crate) const DEPTH: usize = 512;
 /// Deletions count too.
 pub(crate) const ENTRIES: usize = 1 << 24;

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::ffi::OsStr;
+use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use crate::error::Fault;
@@ -45,6 +46,22 @@ pub(crate) fn compare(a: &[u8], b: &[u8]) -> Ordering {
     rank(a.get(shared)).cmp(&rank(b.get(shared)))
 }
 
+/// A key that sorts as in a walk.
+#[derive(PartialEq, Eq)]
+pub(crate) struct Ordered(pub Vec<u8>);
+
+impl Ord for Ordered {
+    fn cmp(&self, other: &Self) -> Ordering {
+        compare(&self.0, &other.0)
+    }
+}
+
+impl PartialOrd for Ordered {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
 pub(crate) fn shared_len(a: &[u8], b: &[u8]) -> usize {
     a.iter().zip(b).take_while(|(a, b)| a == b).count()
 }
@@ -74,7 +91,7 @@ pub(crate) fn check(name: &[u8]) -> Result<(), Fault> {
 /// Whether Windows takes a component for a plain file of just that name, and not for a device,
 /// a stream, a path or another file.
 #[cfg(any(test, not(unix)))]
-pub(crate) fn suits_windows(component: &[u8]) -> bool {
+fn suits_windows(component: &[u8]) -> bool {
     let Ok(text) = str::from_utf8(component) else { return false };
     let stem = text.split('.').next().unwrap_or_default().trim_end().to_ascii_uppercase();
     let is_port = |number: &str| {
@@ -84,6 +101,22 @@ pub(crate) fn suits_windows(component: &[u8]) -> bool {
         || text.ends_with(['.', ' '])
         || ["CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"].contains(&stem.as_str())
         || ["COM", "LPT"].iter().any(|port| stem.strip_prefix(port).is_some_and(is_port)))
+}
+
+/// A component as the system takes it.
+pub(crate) fn for_system(component: &[u8]) -> io::Result<&OsStr> {
+    #[cfg(unix)]
+    return Ok(std::os::unix::ffi::OsStrExt::from_bytes(component));
+    #[cfg(not(unix))]
+    return match str::from_utf8(component) {
+        Ok(text) if suits_windows(component) => Ok(text.as_ref()),
+        _ => Err(io::Error::new(io::ErrorKind::InvalidFilename, "the name is not safe on Windows")),
+    };
+}
+
+/// Stands for a key of any length.
+pub(crate) fn digest(key: &[u8]) -> [u8; 16] {
+    *blake3::hash(key).as_bytes().first_chunk().expect("a hash is longer")
 }
 
 /// Exact on Unix. Elsewhere, bytes that are not UTF-8 are replaced.

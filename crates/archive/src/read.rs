@@ -1,8 +1,8 @@
 //! Getting at indexes and tars through the container, and holding the two against each other.
 
-use std::io;
+use std::io::{self, BufRead};
 
-use sivcrypt_format::{ErrorKind, Findings, Reader, Unlocked};
+use sivcrypt_format::{ArchiveIndex, ErrorKind, Findings, Reader, Unlocked};
 
 use crate::catalog::Catalog;
 use crate::entry::{Entry, Kind, Link, Member};
@@ -20,7 +20,7 @@ pub(crate) fn of(number: usize) -> impl Fn(sivcrypt_format::Error) -> Error {
 /// What an index must say of a tar that has been read to its end.
 struct Audit {
     link: Link,
-    records: blake3::Hash,
+    records: [u8; 32],
 }
 
 impl Audit {
@@ -44,12 +44,12 @@ impl Audit {
             hasher.update(&record);
             take(link, member, &mut tar)?;
         }
-        Ok(Self { link, records: hasher.finalize() })
+        Ok(Self { link, records: hasher.finalize().into() })
     }
 
-    fn check(&self, index: Vec<u8>) -> Result<Index, Error> {
-        let index = Index::parse(index).map_err(|fault| fault.of(0))?;
-        let agrees = self.link == index.link && self.records == index.records_hash();
+    fn check(&self, index: ArchiveIndex) -> Result<Index, Error> {
+        let index = Index::read(index).map_err(|fault| fault.of(0))?;
+        let agrees = self.link == index.link && self.records == index.records_hash;
         if agrees { Ok(index) } else { Err(Fault::Disagreement.of(0)) }
     }
 }
@@ -95,6 +95,7 @@ impl<'a> Sources<'a> {
     /// is still encrypted.
     pub fn open(
         archives: impl IntoIterator<Item = Unlocked<'a>>,
+        needs_catalog: bool,
         notify: &mut dyn FnMut(Notice),
     ) -> Result<Self, Error> {
         let mut opened = Vec::new();
@@ -102,18 +103,17 @@ impl<'a> Sources<'a> {
             if !unlocked.has_frames() {
                 return Err(Fault::NotAnArchive.of(number));
             }
-            // Neither a listing nor a tree is shown before its end.
-            opened.push(unlocked.withheld(true).reader().map_err(of(number))?);
+            opened.push(unlocked.reader().map_err(of(number))?);
         }
         let is_single = opened.len() == 1;
-        if is_single && !opened[0].is_seekable() {
+        if is_single && !needs_catalog && !opened[0].is_seekable() {
             return Ok(Self { archives: opened, catalog: None });
         }
 
         let mut indexes = Vec::new();
         for (number, archive) in opened.iter_mut().enumerate() {
             let index = match archive.spool().and_then(|()| archive.index()) {
-                Ok(bytes) => Index::parse(bytes).map_err(|fault| fault.of(number))?,
+                Ok(bytes) => Index::read(bytes).map_err(|fault| fault.of(number))?,
                 Err(error) => {
                     let fault = as_damage(of(number)(error), archive.salvages())?;
                     let rebuilt = rebuild_index(archive, number)?;
@@ -147,7 +147,7 @@ fn rebuild_index(archive: &mut Reader, number: usize) -> Result<Option<Index>, E
     };
     read().or_else(|error| as_damage(error, true).map(drop))?;
     let Some(link) = link else { return Ok(None) };
-    let mut index = Index::parse(records.finish(&link, &[]).0).map_err(|it| it.of(number))?;
+    let mut index = Index::read(&records.finish(&link, &[]).0[..]).map_err(|it| it.of(number))?;
     index.id = None;
     Ok(Some(index))
 }
@@ -163,7 +163,8 @@ impl Listing {
     /// Takes the archives in any order. It reads only their indexes, unless a signer is required,
     /// or a single archive cannot seek.
     pub fn read<'a>(archives: impl IntoIterator<Item = Unlocked<'a>>) -> Result<Self, Error> {
-        let Sources { mut archives, catalog } = Sources::open(archives, &mut drop)?;
+        let withheld = archives.into_iter().map(|archive| archive.withheld(true));
+        let Sources { mut archives, catalog } = Sources::open(withheld, false, &mut drop)?;
         let catalog =
             catalog.map_or_else(|| read_through(&mut archives[0], |_, _, _| Ok(())), Ok)?;
         Ok(Self { catalog, notices: mended(&archives).collect() })
@@ -190,12 +191,11 @@ pub fn verify(unlocked: Unlocked) -> Result<Findings, Error> {
     let audit = has_frames.then(|| Audit::of_tar(&mut reader, |_, _, _| Ok(())));
     let findings = reader.copy_to(io::sink()).map_err(of(0))?;
     let Some(audit) = audit.filter(|_| findings.is_intact()) else { return Ok(findings) };
-    match (reader.index().map_err(of(0))?, audit) {
-        (index, _) if index.is_empty() => {}
-        (_, Err(Error::Archive { fault: Fault::NotAnArchive, .. })) => {
-            return Err(Fault::Disagreement.of(0));
-        }
-        (index, audit) => drop(audit?.check(index)?),
+    let mut index = reader.index().map_err(of(0))?;
+    match audit {
+        _ if index.fill_buf().is_ok_and(<[u8]>::is_empty) => {}
+        Err(Error::Archive { fault: Fault::NotAnArchive, .. }) => return Err(Fault::Disagreement.of(0)),
+        audit => drop(audit?.check(index)?),
     }
     Ok(findings)
 }

@@ -7,7 +7,7 @@ use sivcrypt_fs::FileTrace;
 use crate::entry::{Id, Link};
 use crate::error::Error;
 use crate::fields::{Fields, put_number, put_string};
-use crate::{limits, name};
+use crate::name;
 
 const MAGIC: &[u8] = b"\x89SIVSTATE";
 /// The first version knows no outputs.
@@ -57,7 +57,7 @@ impl Snapshot {
     }
 
     pub(crate) fn names(&self) -> Names<'_> {
-        Names { fields: Fields(&self.rows), key: Vec::new() }
+        Names { fields: &self.rows, key: Vec::new() }
     }
 }
 
@@ -71,20 +71,20 @@ fn parse(mut bytes: Vec<u8>) -> Option<Snapshot> {
     let (body, checksum) = bytes.split_last_chunk::<{ blake3::OUT_LEN }>()?;
     let (rest, &parent) = body.split_last_chunk()?;
     let (rest, &sequence) = rest.split_last_chunk().filter(|_| blake3::hash(body) == *checksum)?;
-    let mut fields = Fields(rest.strip_prefix(MAGIC)?);
-    let outputs = match fields.array()? {
+    let mut fields = rest.strip_prefix(MAGIC)?;
+    let outputs = match fields.array().ok()? {
         [1] => None,
         [VERSION] => {
-            let count: u64 = fields.number()?;
-            let mut word = || fields.array().map(u64::from_le_bytes);
+            let count: u64 = fields.number().ok()?;
+            let mut word = || fields.array().ok().map(u64::from_le_bytes);
             let traces = (0..count).map(|_| Some(FileTrace { inode: word()?, created: word()? }));
             Some(traces.collect::<Option<_>>()?)
         }
         _ => return None,
     };
-    let (rows, end) = (fields.0, rest.len());
-    let (mut names, mut last) = (Names { fields: Fields(rows), key: Vec::new() }, None::<Vec<u8>>);
-    while !names.fields.0.is_empty() {
+    let (rows, end) = (fields, rest.len());
+    let (mut names, mut last) = (Names { fields: rows, key: Vec::new() }, None::<Vec<u8>>);
+    while !names.fields.is_empty() {
         let (key, _) = names.next()?;
         let is_sound = key.is_empty() || name::check(&key).is_ok() && name::key(&key) == key;
         if !is_sound || last.is_some_and(|last| name::compare(&last, &key).is_ge()) {
@@ -101,7 +101,7 @@ fn parse(mut bytes: Vec<u8>) -> Option<Snapshot> {
 
 /// The keys and stamps of a snapshot, in order.
 pub(crate) struct Names<'a> {
-    fields: Fields<'a>,
+    fields: &'a [u8],
     key: Vec<u8>,
 }
 
@@ -109,10 +109,10 @@ impl Iterator for Names<'_> {
     type Item = (Vec<u8>, Stamp);
 
     fn next(&mut self) -> Option<Self::Item> {
-        let shared: usize = self.fields.number().filter(|&shared| shared <= self.key.len())?;
+        let shared: usize = self.fields.number().ok().filter(|&shared| shared <= self.key.len())?;
         self.key.truncate(shared);
-        self.key.extend(self.fields.string().filter(|rest| rest.len() <= limits::NAME_BYTES)?);
-        Some((self.key.clone(), self.fields.array()?))
+        self.key.extend(self.fields.string().ok()?);
+        Some((self.key.clone(), self.fields.array().ok()?))
     }
 }
 

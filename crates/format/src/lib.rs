@@ -48,8 +48,6 @@
 //! 9. `frames`: compression and padding, and the map from plaintext offsets to frames
 //! 10. `api`: detection, and the public types
 
-#![forbid(unsafe_code)]
-
 mod api;
 mod base;
 mod credential;
@@ -88,6 +86,8 @@ pub use credential::plugin::{Plugin, PluginRunner};
 pub use credential::plugin_protocol::PluginSession;
 pub use credential::seed::Seed;
 pub use credential::signer::{Signer, SigningKey};
+pub use encoding::text::for_each_line;
+pub use frames::index::ArchiveIndex;
 pub use io::input::Input;
 pub use io::read_at::{ReadAt, is_bad_sector};
 pub use sivcrypt_core::Backend;
@@ -112,4 +112,4 @@ macro_rules! opaque_debug {
 opaque_debug!(NewSecret, Plugin, PluginRunner, CredentialLine, Rekeyer, Rekeyed<'a>);
 opaque_debug!(Key, Seed, Identity, Passphrase, Encryptor, EncryptorBuilder, Decryptor);
 opaque_debug!(Input<'a>, Container<'a>, Unlocked<'a>, Reader<'a>, Writer<W>);
-opaque_debug!(Repairer<'a>, SigningKey, LogWriter<W>);
+opaque_debug!(ArchiveIndex, Repairer<'a>, SigningKey, LogWriter<W>);

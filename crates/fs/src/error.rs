@@ -120,3 +120,13 @@ impl Error {
 pub(crate) fn cannot(action: &'static str) -> impl Fn(io::Error) -> Error {
     move |source| Error::Io { action, source }
 }
+
+/// Whether space, memory or descriptors have run out, so that the next file would fare no better.
+pub fn is_shortage(error: &io::Error) -> bool {
+    use io::ErrorKind::{OutOfMemory, QuotaExceeded, StorageFull};
+    #[cfg(unix)]
+    if matches!(error.raw_os_error(), Some(libc::EMFILE | libc::ENFILE)) {
+        return true;
+    }
+    matches!(error.kind(), StorageFull | QuotaExceeded | OutOfMemory)
+}

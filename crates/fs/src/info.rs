@@ -4,11 +4,14 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 /// FAT's.
 pub(crate) const COARSEST_TICK: Duration = Duration::from_secs(2);
 
-/// What makes a file the same file under any name.
+/// The numbers of a file. They can be those of a file that is gone, or of one in another subvolume
+/// behind NFS or FUSE: see [`FileInfo::is_same_as`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct FileId {
-    pub(crate) device: u64,
-    pub(crate) inode: u64,
+    /// Its file system's, which can differ after each mount.
+    pub device: u64,
+    /// Its own.
+    pub inode: u64,
 }
 
 /// The kinds of file that are treated differently.
@@ -23,31 +26,39 @@ pub enum FileKind {
     Link,
     /// A disk or a partition.
     BlockDevice,
+    /// A terminal, `/dev/null` and the like. On Windows, also a pipe.
+    CharacterDevice,
     /// A pipe, named or not.
     Fifo,
-    /// A terminal, another character device, or a socket.
-    Other,
+    /// A socket, or something that only one system has.
+    Socket,
 }
 
-/// What is known of a file.
-#[derive(Clone, Copy, Debug)]
+/// What is known of a file. Times are seconds since 1970, and nanoseconds after that second.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct FileInfo {
     /// Its kind.
     pub kind: FileKind,
-    /// Its identity.
+    /// Its numbers.
     pub id: FileId,
-    /// Its size, if it is a regular file.
+    /// Its size if it is a regular file, and else 0.
     pub len: u64,
     /// When its contents last changed, by its own account.
-    pub modified: Option<SystemTime>,
-    /// When anything about it last changed. Nobody can set this.
-    pub(crate) status_changed: Option<SystemTime>,
-    pub(crate) links: u64,
-    pub(crate) mode: u32,
-    pub(crate) owner: (u32, u32),
-    /// False for the files of /proc and /sys, and for those that are one hole.
-    pub(crate) has_blocks: bool,
+    pub modified: (i64, u32),
+    /// When anything about it last changed. Nobody can set this, but on Windows it is `modified`.
+    pub changed: (i64, u32),
+    /// How many names it has.
+    pub links: u64,
+    /// Its permissions, with the set-id and sticky bits.
+    pub mode: u32,
+    /// Its user and its group.
+    pub owner: (u32, u32),
+    /// A device's major and minor number.
+    pub device: (u32, u32),
+    /// The room that it takes, in units of 512 bytes: less than its size if it has holes, and none
+    /// in /proc and /sys.
+    pub blocks: u64,
 }
 
 /// Who may read a new file or folder. On Windows, its folder decides.
@@ -60,34 +71,50 @@ pub enum Access {
     Usual,
 }
 
+pub(crate) fn system_time((seconds, nanoseconds): (i64, u32)) -> Option<SystemTime> {
+    let whole = Duration::from_secs(seconds.unsigned_abs());
+    if seconds < 0 { UNIX_EPOCH.checked_sub(whole) } else { UNIX_EPOCH.checked_add(whole) }?
+        .checked_add(Duration::from_nanos(nanoseconds.into()))
+}
+
 impl FileInfo {
     /// Whether some file system would store the two modification times alike.
     pub fn may_have_time_of(&self, other: &Self) -> bool {
-        self.modified.zip(other.modified).is_some_and(|(ours, theirs)| gap(ours, theirs) < COARSEST_TICK)
+        self.modified_time().zip(other.modified_time()).is_some_and(|(ours, theirs)| gap(ours, theirs) < COARSEST_TICK)
     }
 
     /// Whether it is sure that nothing about this file has changed since `later` was created.
     pub fn is_older_than(&self, later: &File) -> bool {
         let created = later.metadata().and_then(|metadata| metadata.created()).ok();
-        let created = created.or_else(|| Self::of(later).ok()?.status_changed);
-        let Some((changed, created)) = self.status_changed.or(self.modified).zip(created) else { return false };
+        let created = created.or_else(|| system_time(Self::of(later).ok()?.changed));
+        let Some((changed, created)) = system_time(self.changed).zip(created) else { return false };
         let is_coarse = gap(changed, UNIX_EPOCH).subsec_nanos().is_multiple_of(10_000_000);
         created > changed && (!is_coarse || gap(created, changed) > COARSEST_TICK)
+    }
+
+    /// Whether both describe one file, with no change between the two looks. A time of birth would
+    /// not do: the snapshots of a subvolume share it, as they share their numbers.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        // Blocks are counted anew as data reaches the disk.
+        *self == Self { blocks: self.blocks, ..*other }
+    }
+
+    /// Whether the contents may differ from those at `before`. A modification time can be put
+    /// back, so a change of status counts too, unless other metadata explains it.
+    pub fn was_written_since(&self, before: &Self) -> bool {
+        let status = |info: &Self| (info.mode, info.owner, info.links);
+        (self.len, self.modified) != (before.len, before.modified)
+            || (self.changed != before.changed && status(self) == status(before))
+    }
+
+    /// The modification time, if the system's type can hold it.
+    pub fn modified_time(&self) -> Option<SystemTime> {
+        system_time(self.modified)
     }
 
     /// Whether it keeps what is written to it.
     pub(crate) fn is_storage(&self) -> bool {
         matches!(self.kind, FileKind::File | FileKind::BlockDevice)
-    }
-
-    /// Whether the contents may differ from those at `before`. A modification time can be put
-    /// back, so a change of status counts too, unless something else explains it.
-    pub(crate) fn was_written_since(&self, before: &Self, was_moved: impl Fn() -> bool) -> bool {
-        let status = |info: &Self| (info.mode, info.owner, info.links);
-        (self.len, self.modified) != (before.len, before.modified)
-            || (self.status_changed != before.status_changed
-                && status(self) == status(before)
-                && !was_moved())
     }
 }
 

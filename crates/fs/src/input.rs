@@ -83,7 +83,7 @@ impl InputFile {
         match self.info.len {
             _ if self.info.kind != FileKind::File => self.info.kind == FileKind::BlockDevice,
             0 => matches!(byte_at(0), Ok(0)),
-            _ if self.info.has_blocks => true,
+            _ if self.info.blocks > 0 => true,
             // A real file that has just shrunk says so when asked again.
             len => {
                 byte_at(len - 1).map_or_else(|error| is_bad_sector(&error), |count| count == 1)
@@ -117,7 +117,13 @@ impl<P: Fn(usize) -> io::Result<()> + Sync> ReadAt for Positioned<P> {
             return Ok(false);
         }
         let is_elsewhere = |path: &PathBuf| !FileInfo::at(path).is_ok_and(|now| now.id == info.id);
-        Ok(FileInfo::of(file)?.was_written_since(info, || path.as_ref().is_some_and(is_elsewhere)))
+        let now = FileInfo::of(file)?;
+        // A rename changes its status too.
+        let was_only_moved = || {
+            (now.len, now.modified) == (info.len, info.modified)
+                && path.as_ref().is_some_and(is_elsewhere)
+        };
+        Ok(now.was_written_since(info) && !was_only_moved())
     }
 }
 

@@ -22,7 +22,8 @@
 //! | change a file in place | [`LockedFile`], then [`Replacement`] |
 //! | append to a log | [`LogFile`] |
 //! | read a file, and notice if it changes | [`InputFile`] |
-//! | list a tree | [`Walk`] |
+//! | read a tree | [`Walk`], [`Folder`] and [`Node`] |
+//! | build a tree | [`Descent`], [`Folder`], [`Node`] and [`TreeSync`] |
 //! | use a device's seed, or its counter | [`take_seed`], [`advance_counter`] |
 //! | clean up when a signal ends the process | [`shutdown`] |
 //!
@@ -33,12 +34,14 @@
 //!
 //! 1. `error`, `info`: what can go wrong, and what is known of a file
 //! 2. `sys`: system calls, and folder handles
-//! 3. `location`, `shutdown`, `pipe`, `trace`: names that follow no planted link; temporary names; waiting; knowing a file again
-//! 4. `staged`, `writer`, `input`, `walk`: a file before it has its name; writing; reading; listing
-//! 5. `output`, `locked`, `log`: new files, files changed in place, and files that grow
-//! 6. `seed`, `counter`: what a device keeps from run to run
+//! 3. `location`, `descent`, `protected`, `trace`: names that follow no planted link; files to keep off, and to know again
+//! 4. `shutdown`, `pipe`, `sync`: temporary names; waiting; syncing many files
+//! 5. `staged`, `writer`, `input`, `walk`: a file before it has its name; writing; reading; listing
+//! 6. `output`, `locked`, `log`: new files, files changed in place, and files that grow
+//! 7. `seed`, `counter`: what a device keeps from run to run
 
 mod counter;
+mod descent;
 mod error;
 mod info;
 mod input;
@@ -47,16 +50,19 @@ mod locked;
 mod log;
 mod output;
 mod pipe;
+mod protected;
 mod seed;
 pub mod shutdown;
 mod staged;
+mod sync;
 mod sys;
 mod trace;
 mod walk;
 mod writer;
 
 pub use counter::{advance_counter, counter_path};
-pub use error::{Error, NotKept, Role};
+pub use descent::Descent;
+pub use error::{Error, NotKept, Role, is_shortage};
 pub use info::{Access, FileId, FileInfo, FileKind};
 pub use input::{InputFile, Reading, may_be_a_container};
 pub use location::Location;
@@ -65,12 +71,15 @@ pub use log::LogFile;
 pub use output::commit::Saved;
 pub use output::file::Output;
 pub use output::policy::OutputPolicy;
-pub use output::protected::Protected;
 pub use output::rules::IfExists;
 pub use pipe::{PipeReader, read_credential};
+pub use protected::Protected;
 pub use seed::{SeedState, take_seed};
 pub use shutdown::is_temporary_name;
-pub use sys::attributes::{attribute, set_attribute};
+pub use sync::{TreeSync, write_back};
+pub use sys::file::capacity;
+pub use sys::folder::Folder;
+pub use sys::node::{Node, next_data};
 pub use trace::FileTrace;
 pub use walk::{Walk, WalkEntry};
 pub use writer::{FileWriter, close};

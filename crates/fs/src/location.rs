@@ -63,10 +63,6 @@ impl Location {
         self.untrusted == 0
     }
 
-    pub(crate) fn child(&self, name: &OsStr) -> Self {
-        Self { path: self.path.join(name), untrusted: self.untrusted + 1 }
-    }
-
     fn parent(&self) -> Self {
         let path = self.path.parent().unwrap_or(&self.path).into();
         Self { path, untrusted: self.untrusted.saturating_sub(1) }

@@ -186,8 +186,7 @@ impl LockedFile {
         let is_in_place = self.folder.info(&self.name).map_err(cannot("replace"))?.id == now.id;
         // A server or a driver may replace the times that the kernel gave a file just written.
         let was_written = now.len != self.info.len
-            || (now.was_written_since(&self.info, || false)
-                && !sys::linux::is_smb_or_fuse(&self.file));
+            || (now.was_written_since(&self.info) && !sys::linux::is_smb_or_fuse(&self.file));
         if is_in_place && !was_written { Ok(()) } else { Err(Error::Changed) }
     }
 }

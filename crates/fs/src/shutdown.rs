@@ -53,6 +53,16 @@ pub fn remove_temporary_names() -> impl Sized {
     (cleanups, names)
 }
 
+/// The same, for a thread that has run out of memory, and may itself hold a lock.
+pub fn remove_in_emergency() {
+    if let Ok(mut cleanups) = CLEANUPS.try_lock() {
+        std::mem::take(&mut *cleanups).into_values().for_each(|remove| remove());
+    }
+    for (name, folder) in NAMES.try_lock().iter().flat_map(|names| names.iter()) {
+        let _ = folder.remove(name);
+    }
+}
+
 /// A name for which [`is_temporary_name`] holds. It may be taken.
 pub fn temporary_name() -> OsString {
     let random: String = (0..RANDOM_CHARACTERS).map(|_| fastrand::alphanumeric()).collect();
@@ -74,16 +84,20 @@ impl Cleanup {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         CATCH_SIGNALS.get().inspect(|catch_signals| catch_signals());
         let number = NEXT.fetch_add(1, Ordering::Relaxed);
-        cleanups().insert(number, Box::new(remove));
+        // Removing takes some memory, and the lack of that may be why it is called for.
+        let reserve = std::hint::black_box(Vec::<u8>::with_capacity(256 << 10));
+        let remove = Box::new(move || (drop(reserve), remove()).1);
+        cleanups().insert(number, remove);
         Self(number)
     }
 
-    /// Runs `step` in place of the removal. A signal waits for it.
-    pub fn cancel_for<T>(self, step: impl FnOnce() -> T) -> T {
+    /// Runs `first`, the removal, and `then`. A signal waits for all three.
+    pub fn run_between<T, U>(self, first: impl FnOnce() -> T, then: impl FnOnce(T) -> U) -> U {
         halt_if_begun();
         let mut cleanups = cleanups();
-        cleanups.remove(&self.0);
-        step()
+        let result = first();
+        cleanups.remove(&self.0).into_iter().for_each(|remove| remove());
+        then(result)
     }
 }
 

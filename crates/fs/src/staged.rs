@@ -91,7 +91,7 @@ impl StagedFile {
             result => return result,
         }
         let link_and_unlink = |from: &OsStr| {
-            let result = folder.link(from, name);
+            let result = folder.link(from, folder, name);
             let is_gone = result.is_ok() && folder.remove(from).is_ok();
             (result, is_gone)
         };
@@ -100,7 +100,7 @@ impl StagedFile {
             // exclusive rename either, looking first is all there is.
             Err(error) if error.kind() != ErrorKind::AlreadyExists => match self.rival()? {
                 Some(_) => Err(ErrorKind::AlreadyExists.into()),
-                None => rename(Folder::rename),
+                None => rename(|folder, from, to| folder.rename(from, folder, to)),
             },
             result => result.inspect(|()| self.temporary = None),
         }
@@ -124,12 +124,14 @@ impl StagedFile {
     pub fn replace(&self) -> Result<(), Error> {
         let temporary = self.temporary.as_ref().expect("it has taken a temporary name");
         temporary.settle(|from| {
-            let Err(source) = self.folder.rename(from, &self.name) else { return (Ok(()), true) };
+            let Err(source) = self.folder.rename(from, &self.folder, &self.name) else {
+                return (Ok(()), true);
+            };
             if self.rival().is_ok_and(|old| old.is_some_and(|old| old.links > 0)) {
                 return (Err(cannot("replace")(source)), false);
             }
             // SMB and rclone remove the old file first, so this may be the last copy.
-            let retried = self.folder.rename(from, &self.name);
+            let retried = self.folder.rename(from, &self.folder, &self.name);
             let result = retried.map_err(|_| match self.folder.info(from) {
                 Err(error) if error.kind() == ErrorKind::NotFound => cannot("replace")(source),
                 _ => Error::Stranded { kept_as: from.into(), source },

@@ -149,6 +149,14 @@ impl Failure {
             ),
             Clash(path) => about(path, "two of the paths clash over this name", Remedy::AvoidClash),
             NoMatch(pattern) => about(pattern, "nothing in the archive matches this", Remedy::ListNames),
+            NothingToPack(path, problem) => {
+                let remedy = Remedy::of_entry(&problem, &path);
+                Self { remedy, ..Self::io(format_args!("{problem}, so there is nothing to pack")) }.about(escape(path))
+            }
+            Pattern { pattern, line, why, .. } => {
+                let failure = Self::new(status, why).about(escape(pattern));
+                line.into_iter().fold(failure, |it, (file, number)| it.about(format_args!("{}: line {number}", escape(file))))
+            }
             error => Self::new(status, error),
         }
     }

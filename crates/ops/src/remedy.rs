@@ -1,7 +1,8 @@
 //! What would help, as values. Each front end has its own words for them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use sivcrypt_archive::Problem;
 use sivcrypt_format::{ArmorFault, CredentialError, CredentialKind, Error, Foreign};
 
 /// What the user can do about a [`Failure`](crate::Failure).
@@ -75,12 +76,15 @@ pub enum Remedy {
     ExtractFirstFile,
     VerifyOrAddParity,
     PipeIntoTar,
+    Unpack,
     GiveWholeChain,
     LeaveOutStranger,
     MoveAway,
     AvoidClash,
     ListNames,
-    SaveAsUtf8,
+    FollowLink(PathBuf),
+    NameSubvolume,
+    TrustArchive,
     StartNewChain,
     NextIncrementIsLarger,
     ChooseBackend,
@@ -141,6 +145,15 @@ impl Remedy {
             Error::KdfTooCostly(cost) => Self::RaiseKdfLimit { bytes: cost.limit_needed() },
             _ => return None,
         })
+    }
+
+    pub(crate) fn of_entry(problem: &Problem, name: &Path) -> Option<Self> {
+        match problem {
+            Problem::LinkToFolder => Some(Self::FollowLink(name.into())),
+            Problem::Subvolume => Some(Self::NameSubvolume),
+            Problem::Untrusted(_) => Some(Self::TrustArchive),
+            _ => None,
+        }
     }
 
     pub(crate) fn is_to_salvage(&self) -> bool {

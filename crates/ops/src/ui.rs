@@ -39,6 +39,9 @@ pub trait Ui: Send + Sync {
     /// Something is amiss, and the work goes on.
     fn warn(&self, message: &str) {}
 
+    /// Names an entry that was packed or restored, if the options ask for that.
+    fn entry(&self, name: &str) {}
+
     /// Counts bytes that were read or packed, from any thread. An error cancels the work.
     fn progress(&self, bytes: usize) -> io::Result<()> {
         Ok(())

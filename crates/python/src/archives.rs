@@ -56,6 +56,8 @@ fn totals(py: Python<'_>, counts: Vec<u64>, problems: Vec<Failure>) -> PyResult<
 #[derive(FromPyObject)]
 pub struct Packing {
     paths: Vec<PathBuf>,
+    directory: PathBuf,
+    solid: bool,
     exclude: Vec<OsString>,
     exclude_from: Vec<Credential>,
     one_file_system: bool,
@@ -66,8 +68,8 @@ pub struct Packing {
 
 #[pyfunction]
 pub fn pack<'py>(py: Python<'py>, options: Packing, output: Output, locks: &Locks) -> PyResult<Totals<'py>> {
-    let Packing { paths, exclude, exclude_from, one_file_system, snapshot, force, no_sync } = options;
-    let options = PackOptions { paths, exclude, exclude_from: given(exclude_from), one_file_system, snapshot, force, no_sync };
+    let Packing { paths, directory, solid, exclude, exclude_from, one_file_system, snapshot, force, no_sync } = options;
+    let options = PackOptions { paths, directory, solid, verbose: false, exclude, exclude_from: given(exclude_from), one_file_system, snapshot, force, no_sync };
     let mut problems = Vec::new();
     let packed = run(py, || locks.0.pack(options, output.into(), &mut |problem| problems.push(problem)))?;
     totals(py, vec![packed.entries, packed.bytes, packed.sequence, packed.deleted], problems)
@@ -76,7 +78,11 @@ pub fn pack<'py>(py: Python<'py>, options: Packing, output: Output, locks: &Lock
 #[derive(FromPyObject)]
 pub struct Unpacking {
     directory: PathBuf,
+    output: Option<Output>,
     only: Vec<OsString>,
+    exclude: Vec<OsString>,
+    strip_components: usize,
+    trust_archive: bool,
     salvage: bool,
     numeric_owner: bool,
     force: bool,
@@ -85,8 +91,12 @@ pub struct Unpacking {
 
 #[pyfunction]
 pub fn unpack<'py>(py: Python<'py>, inputs: Vec<Input>, keys: &Keys, options: Unpacking) -> PyResult<Totals<'py>> {
-    let Unpacking { directory, only, salvage, numeric_owner, force, no_sync } = options;
-    let (options, mut problems) = (UnpackOptions { directory, only, salvage, numeric_owner, force, no_sync }, Vec::new());
-    let unpacked = run(py, || keys.0.unpack(sources(inputs), &options, &mut |problem| problems.push(problem)))?;
-    totals(py, vec![unpacked.entries, unpacked.bytes], problems)
+    let Unpacking { directory, output, only, exclude, strip_components, trust_archive, salvage, numeric_owner, force, no_sync } = options;
+    let (options, mut problems) = (UnpackOptions { directory, only, exclude, strip_components, trust_archive, verbose: false, salvage, numeric_owner, force, no_sync }, Vec::new());
+    let mut report = |problem| problems.push(problem);
+    let counts = run(py, || match output {
+        Some(output) => keys.0.extract(sources(inputs), &options, output.into(), &mut report).map(|len| vec![1, len]),
+        None => keys.0.unpack(sources(inputs), &options, &mut report).map(|it| vec![it.entries, it.bytes]),
+    })?;
+    totals(py, counts, problems)
 }

@@ -60,6 +60,7 @@ fn words_for(remedy: &Remedy) -> Option<String> {
         RepairElsewhere => "give an output, or check=True",
         Salvage | SalvageHeader | SalvageOrRepairFromCopy | SalvageArchive => "salvage=True keeps what still verifies",
         RenameStranded(name) => return Some(format!("the whole new file is {}", escape(name))),
+        FollowLink(path) => return Some(format!("to store what it leads to, give {}/", escape(path))),
         Other(words) => words,
         _ => return None,
     };

@@ -1,38 +1,37 @@
 //! Writing an archive.
 
 mod changes;
-mod filter;
+mod packing;
+mod roots;
 mod store;
 mod walk;
 
-use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use sivcrypt_format::Writer;
+use sivcrypt_fs::Protected;
 
-use self::changes::Changes;
-use self::filter::Filter;
-use self::store::{Outcome, Store};
-use self::walk::{Found, Walk};
-use crate::entry::{Kind, Link};
-use crate::error::{Error, Notice, Problem};
-use crate::index::{self, Role};
-use crate::name::{self, Order};
-use crate::pattern::Pattern;
-use crate::snapshot::{STALE, Snapshot, Stamp};
-use crate::system::facts::{Facts, FileId};
-use crate::tar;
+use self::packing::Packing;
+use self::roots::Root;
+use self::walk::{Filter, Trees};
+use crate::error::{Error, Notice};
+use crate::pattern::{Matcher, Pattern};
+use crate::snapshot::Snapshot;
 
 /// What goes into an archive.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Packer {
+    base: PathBuf,
     paths: Vec<PathBuf>,
-    filter: Filter,
+    patterns: Vec<Pattern>,
+    protected: Protected,
+    one_file_system: bool,
+    is_solid: bool,
+    is_verbose: bool,
     keeps_snapshot: bool,
     earlier: Option<Snapshot>,
 }
@@ -56,36 +55,66 @@ pub struct Packed {
 impl Packer {
     /// Takes files and folders, which must exist. Symbolic links are stored, not followed.
     pub fn new(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Result<Self, Error> {
-        let paths: Vec<PathBuf> = paths.into_iter().map(Into::into).collect();
-        for path in &paths {
-            path.symlink_metadata().map_err(|error| Error::io("open", path, error))?;
+        Self::within("", paths)
+    }
+
+    /// The same, with relative paths taken from `base`, which is no part of their names.
+    pub fn within(base: impl Into<PathBuf>, paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Result<Self, Error> {
+        let (base, paths) = (base.into(), Vec::from_iter(paths.into_iter().map(Into::into)));
+        for path in paths.iter().map(|path| base.join(path)) {
+            match path.symlink_metadata() {
+                Err(error) if error.kind() != std::io::ErrorKind::PermissionDenied => return Err(Error::io("open", path, error)),
+                _ => {}
+            }
         }
-        Ok(Self { paths, filter: Filter::default(), keeps_snapshot: false, earlier: None })
+        Ok(Self { base, paths, ..Self::default() })
     }
 
     /// Leaves out each name that matches a shell pattern, and all below it. The pattern may match
-    /// just the name's last components, unless it starts with `/` or `./`.
+    /// just the name's last components, unless it starts with `/`, `./` or `~/`. One that starts with
+    /// `!` takes names back.
     pub fn exclude(mut self, pattern: impl AsRef<OsStr>) -> Self {
-        self.filter.patterns.push(Pattern::new(pattern.as_ref()));
+        self.patterns.push(Pattern::new(pattern.as_ref()));
         self
+    }
+
+    /// Takes such a pattern from each line of a text, which messages call `name`.
+    pub fn exclude_list(mut self, name: impl AsRef<Path>, text: &[u8]) -> Self {
+        self.patterns.extend(Pattern::list(name.as_ref(), text));
+        self
+    }
+
+    /// Compresses files together. That is smaller, but whoever can write one of them, and see the
+    /// archive's size, can test guesses at the others.
+    pub fn solid(self, is_solid: bool) -> Self {
+        Self { is_solid, ..self }
+    }
+
+    /// Gives [notice](Notice::Done) of each entry.
+    pub fn verbose(self, is_verbose: bool) -> Self {
+        Self { is_verbose, ..self }
+    }
+
+    /// Refuses patterns that would not do what their writer meant. [`pack`](Self::pack) does too.
+    pub fn check(&self) -> Result<(), Error> {
+        Matcher::excluding(&self.patterns).map(drop)
     }
 
     /// Leaves out one file, such as the output or a seed. It need not exist yet.
     pub fn leave_out(mut self, path: impl AsRef<Path>) -> Self {
-        self.filter.spared.add_path(path.as_ref());
+        self.protected.add_credential(path.as_ref());
         self
     }
 
     /// Leaves out a file that is open, under any name.
     pub fn leave_out_open(mut self, file: &File) -> Self {
-        self.filter.spared.add_file(file);
+        self.protected.add_open(file);
         self
     }
 
     /// Stores a folder on which another file system is mounted, but not what it holds.
-    pub fn one_file_system(mut self, one_file_system: bool) -> Self {
-        self.filter.one_file_system = one_file_system;
-        self
+    pub fn one_file_system(self, one_file_system: bool) -> Self {
+        Self { one_file_system, ..self }
     }
 
     /// Stores only what changed since `earlier`, or all if there is none, and makes the next state.
@@ -103,135 +132,17 @@ impl Packer {
         writer: Writer<W>,
         mut notify: impl FnMut(Notice),
     ) -> Result<Packed, Error> {
-        let link = self.earlier.as_ref().map_or_else(Link::default, |earlier| earlier.next);
-        let mut run = Run {
-            store: Store::new(writer),
-            index: index::Builder::new(),
-            changes: Changes::new(self.earlier.as_ref()),
-            keeps_snapshot: self.keeps_snapshot,
-            order: Order::default(),
-            first_names: BTreeMap::new(),
-            packed: Packed { sequence: link.sequence, ..Packed::default() },
-            notify: &mut notify,
-        };
-        run.store.output.write_all(&tar::write::opening(&link)).map_err(output_error)?;
-        let mut walk = Walk::new(&self.paths, &self.filter);
-        while let Some(found) = walk.next()? {
-            run.take(found)?;
+        let (roots, matcher) = (Root::all(&self.base, &self.paths), Matcher::excluding(&self.patterns)?);
+        roots::refuse_misplaced(&matcher, &roots)?;
+        let filter = Filter { matcher: &matcher, protected: &self.protected, one_file_system: self.one_file_system };
+        let (mut trees, mut packing) = (Trees::new(&roots, filter), Packing::start(self, &roots, writer, &mut notify)?);
+        while let Some(found) = trees.next()? {
+            packing.take(found)?;
         }
-        run.changes.pass(None, &mut run.index)?;
-
-        let Run { store: Store { output: mut writer, .. }, index, changes, packed, .. } = run;
-        writer.write_all(&tar::write::CLOSING).map_err(output_error)?;
-        let salt = format!("{} {:?}", blake3::hash(&changes.next.bytes), SystemTime::now());
-        let (index, id) = index.finish(&link, salt.as_bytes());
-        writer.finish_with_index(&index).map_err(Error::Output)?;
-        let snapshot = self.keeps_snapshot.then(|| changes.next.finish(link.sequence, id));
-        Ok(Packed { deleted: changes.deleted, snapshot, ..packed })
-    }
-}
-
-fn output_error(error: io::Error) -> Error {
-    Error::Output(error.downcast().unwrap_or_else(|it| sivcrypt_format::Error::Write(it.into())))
-}
-
-struct Run<'a, W> {
-    store: Store<W>,
-    index: index::Builder,
-    changes: Changes<'a>,
-    keeps_snapshot: bool,
-    order: Order,
-    /// For each file with several names: the first of them, and its stamp.
-    first_names: BTreeMap<FileId, (Vec<u8>, Stamp)>,
-    packed: Packed,
-    notify: &'a mut dyn FnMut(Notice),
-}
-
-impl<W: Write> Run<'_, W> {
-    fn take(&mut self, mut found: Found) -> Result<(), Error> {
-        let (facts, kind) = match std::mem::replace(&mut found.facts, Ok(Facts::default())) {
-            Ok(facts @ Facts { kind: Some(kind), .. }) => (facts, kind),
-            Ok(_) => {
-                self.report(&found, Problem::Socket);
-                return Ok(());
-            }
-            Err(error) => {
-                let earlier = self.changes.pass(Some(found.key()), &mut self.index)?;
-                self.give_up(&found, earlier, error);
-                return Ok(());
-            }
-        };
-        let admitted = self.order.admit(&found.name, kind == Kind::Folder);
-        admitted.map_err(|_| Error::Clash(name::to_path(&found.name)))?;
-        let earlier = self.changes.pass(Some(found.key()), &mut self.index)?;
-
-        let has_other_names = kind != Kind::Folder && facts.links > 1;
-        let first = self.first_names.get(&facts.id).filter(|_| has_other_names).cloned();
-        let mut stamp = match &first {
-            _ if !self.keeps_snapshot => STALE,
-            Some((_, STALE)) => STALE,
-            Some((name, stamp)) => changes::hash(stamp, name::key(name)),
-            None => changes::stamp(&facts),
-        };
-        if stamp == STALE || earlier != Some(stamp) {
-            if self.keeps_snapshot && kind == Kind::File && !changes::settle(&facts) {
-                stamp = STALE;
-            }
-            let outcome = match &first {
-                Some((name, _)) => self.store.hard_link(&found, &facts, name),
-                None => self.store.member(&found, &facts, kind),
-            };
-            let (entry, problem) = match outcome.map_err(output_error)? {
-                Outcome::Stored(entry, problem) => (entry, problem),
-                Outcome::Partial(entry, problem) => {
-                    self.index.note(found.key(), Role::Partial)?;
-                    (entry, Some(problem))
-                }
-                Outcome::Failed(error) => {
-                    self.give_up(&found, earlier, error);
-                    return Ok(());
-                }
-            };
-            self.index.add(&entry)?;
-            self.packed.entries += 1;
-            self.packed.bytes = self.packed.bytes.saturating_add(entry.size);
-            if let Some(problem) = problem {
-                stamp = STALE;
-                self.report(&found, problem);
-            }
+        let packed = packing.finish(&trees.has_excluded)?;
+        for pattern in matcher.unmatched().filter(|pattern| pattern.line.is_none()) {
+            notify(Notice::Unmatched(pattern.given.clone()));
         }
-
-        if let Some(Err(error)) = found.opened.take() {
-            stamp = STALE;
-            self.changes.keep_below(found.key());
-            self.report(&found, unreadable(error));
-        }
-        if self.keeps_snapshot {
-            self.changes.next.add(found.key(), &stamp);
-        }
-        if has_other_names && first.is_none() {
-            self.first_names.insert(facts.id, (found.name, stamp));
-        }
-        Ok(())
-    }
-
-    /// What the chain holds of a name that cannot be read stays, and it is tried again.
-    fn give_up(&mut self, found: &Found, earlier: Option<Stamp>, error: io::Error) {
-        if earlier.is_some() {
-            self.changes.next.add(found.key(), &STALE);
-        }
-        self.changes.keep_below(found.key());
-        self.report(found, unreadable(error));
-    }
-
-    fn report(&mut self, found: &Found, problem: Problem) {
-        (self.notify)(Notice::Entry(name::to_path(&found.name), problem));
-    }
-}
-
-fn unreadable(error: io::Error) -> Problem {
-    match error.kind() {
-        io::ErrorKind::NotFound => Problem::Vanished,
-        _ => Problem::Unreadable(error),
+        Ok(packed)
     }
 }

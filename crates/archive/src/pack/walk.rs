@@ -1,29 +1,40 @@
 //! Several trees, walked from folder handles as one, in the order of their names.
 
-use std::ffi::OsString;
-use std::fs::File;
+use std::collections::VecDeque;
+use std::ffi::{OsStr, OsString};
 use std::io;
-use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
-use cap_std::ambient_authority;
-use cap_std::fs::{Dir, Metadata};
+use sivcrypt_fs::{FileInfo, FileKind, Folder, Protected, Walk};
 
-use super::filter::Filter;
-use crate::entry::Kind;
+use super::roots::Root;
 use crate::error::Error;
 use crate::name;
-use crate::system;
-use crate::system::facts::{self, Facts};
+use crate::pattern::{Matcher, Progress};
 
 /// A name that the walk came to.
 pub(super) struct Found {
     pub name: Vec<u8>,
-    pub folder: Rc<Dir>,
-    pub leaf: PathBuf,
-    pub facts: io::Result<Facts>,
-    /// A folder's own handle, or why what it holds is unknown.
-    pub opened: Option<io::Result<File>>,
+    /// The roots that it is at or below. A folder that only lies above roots has none.
+    pub roots: Vec<usize>,
+    pub seen: io::Result<Seen>,
+}
+
+pub(super) struct Seen {
+    pub folder: Arc<Folder>,
+    pub leaf: OsString,
+    pub info: FileInfo,
+    pub contents: Contents,
+}
+
+/// What became of the names in a folder.
+pub(super) enum Contents {
+    Listed,
+    Unreadable(io::Error),
+    /// It is on another file system.
+    Elsewhere,
+    /// It is no folder, or only lies above a root.
+    Unwanted,
 }
 
 impl Found {
@@ -32,130 +43,154 @@ impl Found {
     }
 }
 
-struct Level {
-    name: Vec<u8>,
-    folder: Rc<Dir>,
-    /// The next is last.
-    leaves: Vec<OsString>,
+/// What the walk leaves out.
+pub(super) struct Filter<'a> {
+    pub matcher: &'a Matcher,
+    pub protected: &'a Protected,
+    pub one_file_system: bool,
 }
 
-/// The walk below one of the paths given.
+/// The walk below one root.
 struct Branch {
-    next: Found,
-    levels: Vec<Level>,
+    root: usize,
+    walk: Walk,
+    /// The name of each folder that was entered, and how far the patterns have come.
+    levels: Vec<(Vec<u8>, Progress)>,
+    /// The root's file system.
+    device: Option<u64>,
+    /// Excluded folders, by depth. They come after all if a pattern takes back a name below them.
+    held: Vec<(usize, Found)>,
+    /// It is never empty between two steps.
+    next: VecDeque<Found>,
 }
 
-pub(super) struct Walk<'a> {
-    filter: &'a Filter,
+pub(super) struct Trees<'a> {
+    filter: Filter<'a>,
     /// The next is last. Each is opened only when the walk comes to its name.
-    roots: Vec<(Vec<u8>, &'a Path)>,
+    waiting: Vec<(usize, &'a Root)>,
     branches: Vec<Branch>,
+    /// For each root, whether a pattern has left out anything at or below it.
+    pub has_excluded: Vec<bool>,
 }
 
-impl<'a> Walk<'a> {
-    pub fn new(paths: &'a [PathBuf], filter: &'a Filter) -> Self {
-        let mut roots: Vec<_> = paths.iter().map(|path| (name::of_path(path), &**path)).collect();
-        roots.sort_by(|(a, _), (b, _)| name::compare(name::key(b), name::key(a)));
-        Self { filter, roots, branches: Vec::new() }
+impl<'a> Trees<'a> {
+    pub fn new(roots: &'a [Root], filter: Filter<'a>) -> Self {
+        let mut waiting = Vec::from_iter(roots.iter().enumerate());
+        waiting.sort_by(|(_, a), (_, b)| name::compare(b.key(), a.key()));
+        Self { filter, waiting, branches: Vec::new(), has_excluded: vec![false; roots.len()] }
     }
 
     /// Paths that overlap give each name once.
     pub fn next(&mut self) -> Result<Option<Found>, Error> {
         loop {
-            self.branches.sort_by(|a, b| name::compare(b.next.key(), a.next.key()));
-            let first = self.branches.last().map(|branch| branch.next.key());
-            let is_due = |(name, _): &mut (Vec<u8>, &Path)| {
-                first.is_none_or(|first| name::compare(name::key(name), first).is_le())
-            };
-            match self.roots.pop_if(is_due) {
-                Some((name, path)) => self.start(name, path)?,
-                None => break,
-            }
+            self.branches.sort_by(|a, b| name::compare(b.next[0].key(), a.next[0].key()));
+            let first = self.branches.last().map(|branch| branch.next[0].key());
+            let is_due = |(_, root): &mut (_, &Root)| first.is_none_or(|first| name::compare(root.key(), first).is_le());
+            let Some((number, root)) = self.waiting.pop_if(is_due) else { break };
+            self.start(number, root);
         }
-        let Some(branch) = self.branches.pop() else { return Ok(None) };
-        let (found, mut rest) = (branch.next, vec![branch.levels]);
-        while let Some(twin) = self.branches.pop_if(|branch| branch.next.key() == found.key()) {
-            if matches!((&found.facts, &twin.next.facts), (Ok(a), Ok(b)) if a.id != b.id) {
-                return Err(Error::Clash(name::to_path(&found.name)));
+        let (mut found, mut moved) = (None::<Found>, Vec::new());
+        while let Some(mut branch) = self.branches.pop_if(|it| found.as_ref().is_none_or(|found| it.next[0].key() == found.key())) {
+            if let Some(twin) = branch.next.pop_front() {
+                found = Some(match found.take() {
+                    Some(first) => join(first, twin)?,
+                    None => twin,
+                });
             }
-            rest.push(twin.levels);
+            moved.push(branch);
         }
-        rest.into_iter().for_each(|levels| self.advance(levels));
-        Ok(Some(found))
+        moved.into_iter().for_each(|branch| self.advance(branch));
+        Ok(found)
     }
 
-    fn start(&mut self, name: Vec<u8>, path: &Path) -> Result<(), Error> {
-        let is_folder = path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
-        let (folder, leaf) = match (path.parent(), path.file_name()) {
-            (Some(parent), Some(leaf)) if !is_folder => (Path::new(".").join(parent), leaf.into()),
-            _ => (path.into(), PathBuf::from(".")),
+    fn start(&mut self, number: usize, root: &Root) {
+        let (folder, leaf, failure) = match root.open() {
+            Ok((folder, leaf)) => (Arc::new(folder), leaf, None),
+            Err(error) => (Arc::new(Folder::at(&root.path)), ".".as_ref(), Some(error)),
         };
-        let folder = Dir::open_ambient_dir(folder, ambient_authority())
-            .map_err(|error| Error::io("open", path, error))?;
-        let mut levels = Vec::new();
-        if let Some(next) = self.visit(name, Rc::new(folder), leaf, None, &mut levels) {
-            self.branches.push(Branch { next, levels });
+        let (walk, (levels, device, held, next)) = (Walk::starting_in(folder.clone()), Default::default());
+        let mut branch = Branch { root: number, walk, levels, device, held, next };
+        if !root.is_above {
+            let judge = |matcher: &Matcher, is_folder| root.judge(matcher, is_folder);
+            self.visit(&mut branch, root.name.clone(), failure.map_or(Ok(folder), Err), leaf, judge);
+        } else if let (None, Ok(info)) = (failure, folder.info(leaf)) {
+            let seen = Ok(Seen { folder, leaf: leaf.into(), info, contents: Contents::Unwanted });
+            branch.next.push_back(Found { name: root.name.clone(), roots: Vec::new(), seen });
         }
-        Ok(())
+        self.advance(branch);
     }
 
-    fn advance(&mut self, mut levels: Vec<Level>) {
-        while let Some(level) = levels.last_mut() {
-            let Some(leaf) = level.leaves.pop() else {
-                levels.pop();
-                continue;
-            };
-            let (name, folder) = (name::join(&level.name, &leaf), level.folder.clone());
-            let parent = Some(&*folder).filter(|_| self.filter.one_file_system);
-            if let Some(next) = self.visit(name, folder.clone(), leaf.into(), parent, &mut levels) {
-                return self.branches.push(Branch { next, levels });
-            }
+    /// Keeps the branch if it has another name.
+    fn advance(&mut self, mut branch: Branch) {
+        while branch.next.is_empty() {
+            let Some(leaf) = branch.walk.next_name() else { return };
+            let depth = branch.walk.depth();
+            branch.levels.truncate(depth);
+            branch.held.retain(|(held_at, _)| *held_at < depth);
+            let (above, progress) = branch.levels[depth - 1].clone();
+            let judge = |matcher: &Matcher, is_folder| matcher.child(progress.clone(), leaf.as_encoded_bytes(), is_folder);
+            let folder = branch.walk.folder();
+            self.visit(&mut branch, name::join(&above, &leaf), folder, &leaf, judge);
         }
+        self.branches.push(branch);
     }
 
-    /// A folder adds a level, unless it is on another file system than `stay_with`.
     fn visit(
-        &self,
+        &mut self,
+        branch: &mut Branch,
         name: Vec<u8>,
-        folder: Rc<Dir>,
-        leaf: PathBuf,
-        stay_with: Option<&Dir>,
-        levels: &mut Vec<Level>,
-    ) -> Option<Found> {
-        if self.filter.excludes_name(name::key(&name), &folder, &leaf) {
-            return None;
+        folder: io::Result<Arc<Folder>>,
+        leaf: &OsStr,
+        judge: impl Fn(&Matcher, bool) -> Progress,
+    ) {
+        let Filter { matcher, protected, one_file_system } = self.filter;
+        // One of our temporary files may be this run's output, or a copy of a seed.
+        if sivcrypt_fs::is_temporary_name(leaf) || folder.as_ref().is_ok_and(|it| protected.has_name(it, leaf)) {
+            return;
         }
-        let facts = name::check_limits(&name)
-            .map_err(io::Error::other)
-            .and_then(|()| folder.symlink_metadata(&leaf))
-            .map(|metadata| system::facts(&metadata));
-        let mut opened = None;
-        match &facts {
-            Ok(facts) if self.filter.excludes_file(facts) => return None,
-            Ok(facts) if facts.kind == Some(Kind::Folder) => {
-                let outer = stay_with.and_then(|parent| parent.dir_metadata().ok());
-                if outer.is_none_or(|outer| system::facts(&outer).id.0 == facts.id.0) {
-                    opened = Some(list(&name, &folder, &leaf).map(|(file, level)| {
-                        levels.push(level);
-                        file
-                    }));
-                }
+        // A name that is excluded whatever it is may be a mount that hangs, so it is not looked at.
+        let is_shut = |progress: &Progress| progress.is_covered() && !matcher.may_take_back_below(progress);
+        let (as_file, as_folder) = (judge(matcher, false), judge(matcher, true));
+        if as_file.is_covered() && is_shut(&as_folder) {
+            self.has_excluded[branch.root] = true;
+            return;
+        }
+        let look = |folder: Arc<Folder>| {
+            name::check_limits(&name).map_err(io::Error::other)?;
+            Ok(Seen { info: folder.info(leaf)?, folder, leaf: leaf.into(), contents: Contents::Unwanted })
+        };
+        let (mut seen, depth) = (folder.and_then(look), branch.walk.depth());
+        let mut is_covered = as_file.is_covered();
+        match &mut seen {
+            Ok(seen) if protected.has_file(&seen.info) => return,
+            Ok(seen) if seen.info.kind == FileKind::Folder => {
+                let is_mounted = *branch.device.get_or_insert(seen.info.id.device) != seen.info.id.device;
+                is_covered = as_folder.is_covered();
+                seen.contents = match is_mounted && one_file_system || is_shut(&as_folder) {
+                    true => Contents::Elsewhere,
+                    false => branch.walk.enter(leaf).map_or_else(Contents::Unreadable, |_| Contents::Listed),
+                };
+                branch.levels.push((name.clone(), as_folder));
             }
             _ => {}
         }
-        let name = if name.is_empty() { b".".to_vec() } else { name };
-        Some(Found { name, folder, leaf, facts, opened })
+        let found = Found { name: if name.is_empty() { b".".to_vec() } else { name }, roots: vec![branch.root], seen };
+        if is_covered {
+            self.has_excluded[branch.root] = true;
+            branch.held.push((depth, found));
+        } else {
+            branch.next.extend(branch.held.drain(..).map(|(_, folder)| folder).chain([found]));
+        }
     }
 }
 
-fn list(name: &[u8], parent: &Dir, leaf: &Path) -> io::Result<(File, Level)> {
-    let file = facts::open(parent, leaf)?;
-    if !Metadata::from_file(&file)?.is_dir() {
-        return Err(io::ErrorKind::NotADirectory.into());
+/// Of two looks at one name, the one that goes further counts.
+fn join(first: Found, second: Found) -> Result<Found, Error> {
+    let reach = |found: &Found| (found.roots.len().min(1), matches!(found.seen, Ok(Seen { contents: Contents::Listed, .. })));
+    let (mut kept, other) = if reach(&second) > reach(&first) { (second, first) } else { (first, second) };
+    if !other.roots.is_empty() && matches!((&kept.seen, &other.seen), (Ok(a), Ok(b)) if a.info.id != b.info.id) {
+        return Err(Error::Clash(name::to_path(&kept.name)));
     }
-    let folder = Dir::from_std_file(file.try_clone()?);
-    let leaves = folder.entries()?.map(|entry| Ok(entry?.file_name()));
-    let mut leaves = leaves.collect::<io::Result<Vec<_>>>()?;
-    leaves.sort_unstable_by(|a, b| b.as_encoded_bytes().cmp(a.as_encoded_bytes()));
-    Ok((file, Level { name: name.to_vec(), folder: Rc::new(folder), leaves }))
+    kept.roots.extend(other.roots);
+    Ok(kept)
 }

@@ -5,19 +5,8 @@
 
 mod automaton;
 mod glob;
-pub(crate) mod matcher;
-pub(crate) mod rule;
+mod matcher;
+mod rule;
 
-pub(crate) use self::matcher::Matcher;
+pub(crate) use self::matcher::{Matcher, Progress};
 pub(crate) use self::rule::Pattern;
-
-impl Pattern {
-    pub fn excludes(&self, key: &[u8]) -> bool {
-        Matcher::excluding(std::slice::from_ref(self)).is_ok_and(|it| it.covers(key, true))
-    }
-
-    pub fn selects(&self, key: &[u8]) -> bool {
-        let matcher = Matcher::selecting(std::slice::from_ref(self), |_| false);
-        matcher.is_ok_and(|it| it.covers(key, true))
-    }
-}

@@ -47,6 +47,20 @@ impl Pattern {
         Self { given: given.into(), line: None }
     }
 
+    /// One for each line, without the blanks around it. Lines that start with `#` do not count.
+    pub fn list(file: &Path, bytes: &[u8]) -> Vec<Self> {
+        let mut patterns = Vec::new();
+        sivcrypt_format::for_each_line(bytes, |number, line| {
+            let (line, trimmed) = (line.trim_ascii_start(), line.trim_ascii());
+            let ends_in_escape = !cfg!(windows) && trimmed.bytes().rev().take_while(|&it| it == b'\\').count() % 2 == 1;
+            let given = line.get(..trimmed.len() + usize::from(ends_in_escape)).unwrap_or(line);
+            if !given.is_empty() && !given.starts_with('#') {
+                patterns.push(Self { given: given.into(), line: Some((file.into(), number)) });
+            }
+        });
+        patterns
+    }
+
     /// Whether it matters to its meaning if an archive has a name that is spelled like it.
     pub fn may_be_exact(&self) -> bool {
         let text = self.text();
@@ -76,7 +90,9 @@ impl Pattern {
         if let Some(prefix) = FOREIGN_PREFIXES.iter().find(|it| text.starts_with(it.as_bytes())) {
             return Err(Misreading::Prefix(prefix));
         }
-        if self.line.is_some() && text.windows(3).any(|three| three == b" # ") {
+        if self.line.is_some() && self.given.to_string_lossy().contains(['\0', char::REPLACEMENT_CHARACTER]) {
+            return Err(Misreading::Encoding);
+        } else if self.line.is_some() && text.windows(3).any(|three| three == b" # ") {
             return Err(Misreading::Comment);
         }
         let body = text.strip_prefix(b"!").filter(|body| !body.is_empty());

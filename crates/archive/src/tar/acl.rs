@@ -3,22 +3,49 @@
 const VERSION: [u8; 4] = 2u32.to_le_bytes();
 const NO_ID: u32 = u32::MAX;
 
+const USER: u8 = 0x02;
+const OWN_GROUP: u8 = 0x04;
+const GROUP: u8 = 0x08;
+const OTHERS: u8 = 0x20;
+
 /// Linux's tag, the word for it, and whether it has an id.
 const TAGS: [(u16, &str, bool); 6] = [
     (0x01, "user", false),
-    (0x02, "user", true),
-    (0x04, "group", false),
-    (0x08, "group", true),
+    (USER as u16, "user", true),
+    (OWN_GROUP as u16, "group", false),
+    (GROUP as u16, "group", true),
     (0x10, "mask", false),
-    (0x20, "other", false),
+    (OTHERS as u16, "other", false),
 ];
 const PERMISSIONS: [&str; 8] = ["---", "--x", "-w-", "-wx", "r--", "r-x", "rw-", "rwx"];
 
 /// Each attribute's name, with its pax keyword.
-pub(super) const NAMES: [(&[u8], &[u8]); 2] = [
+pub(crate) const NAMES: [(&[u8], &[u8]); 2] = [
     (b"system.posix_acl_access", b"SCHILY.acl.access"),
     (b"system.posix_acl_default", b"SCHILY.acl.default"),
 ];
+
+/// Whether it is for a group, and the number, of each rule that has one.
+pub(crate) fn numbers(attribute: &[u8]) -> impl Iterator<Item = (bool, u32)> {
+    let rules = attribute.get(VERSION.len()..).unwrap_or_default().as_chunks::<8>().0;
+    rules.iter().filter(|rule| matches!(rule[0], USER | GROUP)).map(|&[tag, _, _, _, id @ ..]| (tag == GROUP, u32::from_le_bytes(id)))
+}
+
+/// With other numbers, and if the file did not get its group, no more for that than for others.
+pub(crate) fn adapted(attribute: &[u8], has_group: bool, renumber: impl Fn(bool, u32) -> u32) -> Vec<u8> {
+    let mut attribute = attribute.to_vec();
+    let rules = attribute.get_mut(VERSION.len()..).unwrap_or_default().as_chunks_mut::<8>().0;
+    let of_others = rules.iter().find(|rule| rule[0] == OTHERS).map_or(0, |rule| rule[2]);
+    for [tag, _, permissions, _, id @ ..] in &mut *rules {
+        match *tag {
+            USER | GROUP => *id = renumber(*tag == GROUP, u32::from_le_bytes(*id)).to_le_bytes(),
+            OWN_GROUP if !has_group => *permissions &= of_others,
+            _ => {}
+        }
+    }
+    rules.sort_by_key(|&[tag, _, _, _, id @ ..]| (tag, u32::from_le_bytes(id)));
+    attribute
+}
 
 pub(super) fn to_text(attribute: &[u8]) -> Option<String> {
     let (rules, []) = attribute.strip_prefix(&VERSION)?.as_chunks::<8>() else { return None };

@@ -41,6 +41,7 @@ pub(super) fn member(header: &Header, mut records: &[u8], before: u64) -> Option
     };
 
     let (mut seen, mut attributes, mut real_size) = (BTreeSet::new(), Vec::new(), None);
+    let mut remarks = None;
     while !records.is_empty() {
         let (keyword, value) = pax::take(&mut records)?;
         if !seen.insert(keyword) {
@@ -57,6 +58,7 @@ pub(super) fn member(header: &Header, mut records: &[u8], before: u64) -> Option
             (b"mtime", _) => entry.modified = pax::time_from_text(value)?,
             (b"GNU.sparse.realsize", _) => real_size = Some(pax::number(value)?),
             (b"GNU.sparse.major", b"1") | (b"GNU.sparse.minor", b"0") => {}
+            (b"comment", _) => remarks = Some(value),
             (b"hdrcharset", b"BINARY") => {}
             _ => attributes.push(attribute(keyword, value)?),
         }
@@ -71,7 +73,9 @@ pub(super) fn member(header: &Header, mut records: &[u8], before: u64) -> Option
     }
     entry.size = real_size.unwrap_or(stored_len);
     entry.span = stored_len.checked_next_multiple_of(BLOCK as u64)?.checked_add(before)?;
-    Some((Member { entry, attributes, is_sparse }, stored_len))
+    let mut member = Member { entry, attributes, acl_names: Vec::new(), is_sparse };
+    remarks.map_or(Some(()), |text| pax::remarks_from_text(text, &mut member))?;
+    Some((member, stored_len))
 }
 
 /// Octal, or after a first byte of 0x80 or 0xff, base 256 in two's complement.

@@ -3,7 +3,7 @@
 //! The `tar` crate lays out the header blocks. Pax records are handled here, since its parser
 //! takes no value with a line feed in it, and it knows no pax sparse files.
 
-mod acl;
+pub(crate) mod acl;
 mod header;
 mod pax;
 pub(crate) mod read;

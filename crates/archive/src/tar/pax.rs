@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::entry::Link;
+use crate::entry::{AclName, Link, Member};
 
 pub(super) const ATTRIBUTE: &[u8] = b"SCHILY.xattr.";
 const COMMENT: &str = "sivcrypt archive ";
@@ -83,6 +83,27 @@ pub(super) fn link_from_text(text: &[u8]) -> Option<Link> {
     let (sequence, parent) = str::from_utf8(text).ok()?.strip_prefix(COMMENT)?.split_once(' ')?;
     let parent = blake3::Hash::from_hex(parent).ok()?.into();
     Some(Link { sequence: number(sequence.as_bytes())?, parent })
+}
+
+/// A member's comment, which every tar passes over: a line for each thing that only we know of.
+pub(super) fn remarks_to_text(member: &Member) -> Vec<u8> {
+    let names = member.acl_names.iter().map(|AclName { is_group, number, name }| {
+        [format!("{}:{number}:", if *is_group { "group" } else { "user" }).as_bytes(), name].concat()
+    });
+    Vec::from_iter(member.entry.is_above.then(|| b"above".to_vec()).into_iter().chain(names)).join(&b'\n')
+}
+
+pub(super) fn remarks_from_text(text: &[u8], member: &mut Member) -> Option<()> {
+    for line in text.split(|&byte| byte == b'\n') {
+        match Vec::from_iter(line.splitn(3, |&byte| byte == b':'))[..] {
+            [b"above"] => member.entry.is_above = true,
+            [kind @ (b"user" | b"group"), digits, name] => {
+                member.acl_names.push(AclName { is_group: kind == b"group", number: number(digits)?, name: name.into() });
+            }
+            _ => return None,
+        }
+    }
+    Some(())
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use sivcrypt_format::Reader;
 use zeroize::Zeroizing;
 
 use super::{BLOCK, OPENING, header, pax};
-use crate::entry::{Link, Member};
+use crate::entry::{Entry, Link, Member};
 use crate::error::{Error, Fault};
 use crate::limits::{self, Limit};
 
@@ -20,8 +20,10 @@ pub(crate) struct TarReader<'r, 'a> {
     number: usize,
     /// The offset of the next byte in the tar.
     pub position: u64,
-    /// Where the present member's unread data goes in its file.
+    /// Where the present member's unread data goes in its file. The next is last.
     extents: Vec<Range<u64>>,
+    /// How much of the input's buffer `data` gave last.
+    lent: usize,
 }
 
 /// A sparse file's map, as far as it has come.
@@ -36,7 +38,7 @@ struct Map {
 impl<'r, 'a> TarReader<'r, 'a> {
     /// `input` stands at `position`, which is 0 or the start of a member.
     pub fn new(input: &'r mut Reader<'a>, number: usize, position: u64) -> Self {
-        Self { input, number, position, extents: Vec::new() }
+        Self { input, number, position, extents: Vec::new(), lent: 0 }
     }
 
     /// Reads what comes before the first member: the archive's place in its chain.
@@ -51,27 +53,26 @@ impl<'r, 'a> TarReader<'r, 'a> {
 
     /// Passes over any unread data. After the last member it reads the input to its end.
     pub fn next(&mut self) -> Result<Option<Member>, Error> {
-        self.data(|_, _| Ok(()))?;
-        self.member().map_err(|fault| fault.of(self.number))
+        while self.data()?.is_some() {}
+        let padding = self.position.wrapping_neg() as usize % BLOCK;
+        self.blocks(padding).and_then(|_| self.member()).map_err(|fault| fault.of(self.number))
     }
 
-    /// Gives `put` the member's data, each piece with its offset in the file.
-    pub fn data(
-        &mut self,
-        mut put: impl FnMut(u64, &[u8]) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        let number = self.number;
-        for Range { mut start, end } in std::mem::take(&mut self.extents) {
-            while start < end {
-                let piece = self.peek(end - start).map_err(|fault| fault.of(number))?;
-                let len = piece.len();
-                put(start, piece)?;
-                self.consume(len);
-                start += len as u64;
-            }
-        }
-        let padding = self.position.wrapping_neg() as usize % BLOCK;
-        self.blocks(padding).map(drop).map_err(|fault| fault.of(number))
+    /// The next member, which must be as its record says.
+    pub fn expect(&mut self, record: &Entry) -> Result<Member, Error> {
+        self.next()?.filter(|member| member.entry == *record).ok_or(Fault::Disagreement.of(self.number))
+    }
+
+    /// The next piece of the member's data, with its offset in the file.
+    pub fn data(&mut self) -> Result<Option<(u64, &[u8])>, Error> {
+        let (number, lent) = (self.number, std::mem::take(&mut self.lent));
+        self.consume(lent);
+        while self.extents.pop_if(|extent| extent.is_empty()).is_some() {}
+        let Some(Range { start, end }) = self.extents.pop() else { return Ok(None) };
+        let len = self.peek(end - start).map_err(|fault| fault.of(number))?.len();
+        self.extents.push(start + len as u64..end);
+        self.lent = len;
+        Ok(Some((start, self.peek(len as u64).map_err(|fault| fault.of(number))?)))
     }
 
     /// At least one byte. A tar that ends early is not what its index says.
@@ -124,6 +125,7 @@ impl<'r, 'a> TarReader<'r, 'a> {
             let mut map = Map { size, left: stored_len, digits, numbers };
             while !map.read(&self.blocks(BLOCK)?).ok_or(BAD_MAP)? {}
             self.extents = map.extents().ok_or(BAD_MAP)?;
+            self.extents.reverse();
         } else {
             self.extents.push(0..stored_len);
         }

@@ -64,6 +64,9 @@ fn describe(member: &Member, stored_len: u64) -> (Header, Vec<u8>) {
     put_number(&mut fields.dev_minor, entry.device.1.into());
     header.set_cksum();
 
+    if let remarks @ [_, ..] = &pax::remarks_to_text(member)[..] {
+        pax::put(&mut records, b"comment", remarks);
+    }
     for (name, value) in &member.attributes {
         let keyword = acl::NAMES.iter().find(|(known, _)| known == name);
         match keyword.and_then(|(_, keyword)| Some((keyword, acl::to_text(value)?))) {

@@ -1,60 +1,51 @@
 //! Deciding from the indexes which members to read, and under which names.
 
 use std::collections::BTreeMap;
+use std::io;
 
-use super::selection::Selection;
+use super::selection::{Passed, Selection};
 use super::tree::Tree;
-use crate::catalog::{Catalog, Item, Quality};
+use crate::catalog::{Catalog, Item};
 use crate::entry::{Entry, Kind, Member};
 use crate::error::{Error, Fault, Problem};
-use crate::name;
 
-pub(super) struct Plan {
+pub(super) struct Plan<'c> {
+    catalog: &'c Catalog,
     /// For each archive of the chain and each of its records: whether it is still to be read.
     pub wanted: Vec<Vec<bool>>,
     /// Members that are restored under the name of a hard link, since their own is not.
-    pub aliases: BTreeMap<Item, Vec<u8>>,
+    aliases: BTreeMap<Item, Item>,
     /// The hard links to make at the end, each with the member that it shares.
-    pub links: Vec<(Item, Item)>,
+    links: Vec<(Item, Item)>,
 }
 
-impl Plan {
+impl<'c> Plan<'c> {
     /// Makes the folders too, since any archive of the chain may need them.
-    pub fn new(
-        catalog: &Catalog,
-        selection: &mut Selection,
-        tree: &mut Tree,
-        salvages: bool,
-    ) -> Result<Self, Error> {
-        let wanted = catalog.indexes.iter().map(|(_, it)| vec![false; it.record_count]).collect();
-        let mut plan = Self { wanted, aliases: BTreeMap::new(), links: Vec::new() };
+    pub fn new(catalog: &'c Catalog, selection: &Selection, tree: &mut Tree, salvages: bool) -> Result<Self, Error> {
+        let wanted = catalog.indexes.iter().map(|(_, it)| vec![false; it.record_count as usize]).collect();
+        let (mut plan, mut passed) = (Self { catalog, wanted, aliases: BTreeMap::new(), links: Vec::new() }, Passed::new());
         for (item, mut quality) in catalog.tree() {
-            let member = Member { entry: catalog.entry(item), ..Member::default() };
-            let Some(folders) = selection.take(&member) else { continue };
-            folders.into_iter().try_for_each(|folder| tree.folder(folder))?;
-            let entry = &member.entry;
-            if entry.kind != Kind::HardLink {
-                *plan.wants(item) = true;
-            } else if let Some((source, source_quality)) = source(catalog, item, entry) {
-                quality = source_quality;
-                if std::mem::replace(plan.wants(source), true) {
-                    plan.links.push((item, source));
-                } else {
-                    plan.aliases.insert(source, entry.name.clone());
-                }
-            } else if salvages {
-                tree.report(&entry.name, Problem::Lost);
-            } else {
-                return Err(Fault::Malformed("a hard link has no target").of(catalog.number(item)));
+            let entry = catalog.entry(item);
+            let Some(above) = selection.take(&entry, &mut passed, || Ok(item))? else { continue };
+            for folder in above.into_iter().chain((entry.kind == Kind::Folder).then_some(item)) {
+                *plan.wants(folder) = tree.make_folder(&catalog.entry(folder))?.is_some();
             }
-            match quality {
-                Quality::Whole => {}
-                Quality::Outdated => tree.report(&entry.name, Problem::Outdated),
-                Quality::Partial => tree.report(&entry.name, Problem::Partial),
+            match entry.kind {
+                Kind::Folder => {}
+                Kind::HardLink => match catalog.source(item, &entry) {
+                    Some((source, source_quality)) => {
+                        quality = source_quality;
+                        match std::mem::replace(plan.wants(source), true) {
+                            true => plan.links.push((item, source)),
+                            false => plan.aliases.extend([(source, item)]),
+                        }
+                    }
+                    None if salvages => tree.report(&entry.name, Problem::Lost),
+                    None => return Err(Fault::Malformed("a hard link has no target").of(catalog.number(item))),
+                },
+                _ => *plan.wants(item) = true,
             }
-            if entry.kind == Kind::Folder {
-                tree.folder(member)?;
-            }
+            quality.problem().into_iter().for_each(|problem| tree.report(&entry.name, problem));
         }
         Ok(plan)
     }
@@ -63,18 +54,30 @@ impl Plan {
         &mut self.wanted[item.archive as usize][item.row as usize]
     }
 
+    pub fn alias(&self, item: Item) -> Option<Vec<u8>> {
+        self.aliases.get(&item).map(|&link| self.catalog.entry(link).name)
+    }
+
     /// Makes the hard links, and names what was wanted and could not be read.
-    pub fn finish(mut self, catalog: &Catalog, tree: &mut Tree) -> Result<(), Error> {
+    pub fn finish(mut self, tree: &mut Tree) -> Result<(), Error> {
         for (archive, wanted) in (0..).zip(&self.wanted) {
             for (row, _) in (0..).zip(wanted).filter(|(_, is_wanted)| **is_wanted) {
-                let item = Item { archive, row };
-                if catalog.entry(item).kind != Kind::Folder {
-                    tree.report(&self.name(catalog, item), Problem::Lost);
+                let (item, mut entry) = (Item { archive, row }, self.catalog.entry(Item { archive, row }));
+                if entry.kind != Kind::Folder {
+                    tree.report(&self.alias(item).unwrap_or(entry.name), Problem::Lost);
+                    continue;
                 }
+                // They may be the mask of an ACL that gave the group less.
+                if entry.mode & 0o070 & !(entry.mode << 3) != 0 {
+                    entry.mode &= !0o070 | entry.mode << 3;
+                    tree.report(&entry.name, Problem::Metadata("group's access", io::Error::other(Problem::Lost)));
+                }
+                tree.folder(&Member { entry, ..Member::default() })?;
             }
         }
         for (link, source) in std::mem::take(&mut self.links) {
-            let entry = Entry { target: self.name(catalog, source), ..catalog.entry(link) };
+            let target = self.alias(source).unwrap_or_else(|| self.catalog.entry(source).name);
+            let entry = Entry { target, ..self.catalog.entry(link) };
             if *self.wants(source) {
                 tree.report(&entry.name, Problem::Lost);
             } else {
@@ -83,14 +86,4 @@ impl Plan {
         }
         Ok(())
     }
-
-    fn name(&self, catalog: &Catalog, item: Item) -> Vec<u8> {
-        self.aliases.get(&item).cloned().unwrap_or_else(|| catalog.entry(item).name)
-    }
-}
-
-/// The member that a hard link named when it was stored. Later archives may have replaced that.
-fn source(catalog: &Catalog, link: Item, entry: &Entry) -> Option<(Item, Quality)> {
-    let found = catalog.find(name::key(&entry.target), link.archive);
-    found.filter(|&(item, _)| !matches!(catalog.entry(item).kind, Kind::Folder | Kind::HardLink))
 }

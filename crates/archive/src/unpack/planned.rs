@@ -17,16 +17,16 @@ use crate::tar::read::TarReader;
 /// The most that a frame holds. To pass over less is no cheaper than to read it.
 const FRAME: u64 = 1 << 20;
 
-pub(super) struct Planned<'r, 'a> {
+pub(super) struct Planned<'r, 'c, 'a> {
     /// The archive's place among those given, and in the chain.
     pub number: usize,
     pub place: u32,
     pub index: &'r Index,
-    pub plan: &'r mut Plan,
+    pub plan: &'r mut Plan<'c>,
     pub tree: &'r mut Tree<'a>,
 }
 
-impl Planned<'_, '_> {
+impl Planned<'_, '_, '_> {
     /// A whole read also checks the seek table and the signature's trailer. Salvage starts as one,
     /// and after damage goes on like a selection: with each stretch of frames that is wanted.
     pub fn unpack(&mut self, archive: &mut Reader, whole: bool) -> Result<(), Error> {
@@ -38,7 +38,7 @@ impl Planned<'_, '_> {
             if !std::mem::replace(&mut is_damage_reported, true) {
                 (planned.tree.notify)(Notice::Damage(number, fault));
             }
-            planned.tree.abandon()
+            Ok::<_, Error>(())
         };
         if (whole || salvages) && self.index.id.is_some() {
             match self.read_whole(archive) {
@@ -48,8 +48,8 @@ impl Planned<'_, '_> {
         }
         let mut from = 0;
         while let Some((first, last)) = self.next_stretch(from) {
-            archive.select(self.start_of(first)..self.end_of(last)).map_err(of(number))?;
-            let mut tar = TarReader::new(archive, number, self.start_of(first));
+            archive.select(self.index.offset(first)..self.index.offset(last + 1)).map_err(of(number))?;
+            let mut tar = TarReader::new(archive, number, self.index.offset(first));
             from = last + 1;
             if let Err(error) = self.read_rows(&mut tar, first..from) {
                 survive(self, error)?;
@@ -58,8 +58,7 @@ impl Planned<'_, '_> {
                 let Some(next) = archive.stream_position().ok().filter(|&at| at > reached) else {
                     break;
                 };
-                from = self.index.rows[..self.index.record_count]
-                    .partition_point(|row| row.offset < next);
+                from = self.index.row_from(next);
             }
         }
         Ok(())
@@ -74,25 +73,26 @@ impl Planned<'_, '_> {
                 .read_rows(&mut tar, 0..self.index.record_count)
                 .and_then(|()| tar.next())?
                 .is_none()
-            && archive.index().map_err(of(self.number))? == self.index.bytes;
+            && self.is_same_index(archive)?;
         if agrees { Ok(()) } else { Err(Fault::Disagreement.of(self.number)) }
     }
 
-    fn read_rows(&mut self, tar: &mut TarReader, rows: Range<usize>) -> Result<(), Error> {
+    fn is_same_index(&self, archive: &mut Reader) -> Result<bool, Error> {
+        let (mut index, mut hasher) = (archive.index().map_err(of(self.number))?, blake3::Hasher::new());
+        std::io::copy(&mut index, &mut hasher).map_err(|error| Fault::from(error).of(self.number))?;
+        Ok(hasher.finalize() == self.index.hash)
+    }
+
+    fn read_rows(&mut self, tar: &mut TarReader, rows: Range<u32>) -> Result<(), Error> {
         for row in rows {
-            let (item, record) =
-                (Item { archive: self.place, row: row as u32 }, &self.index.rows[row]);
-            let member = tar.next()?.filter(|member| member.entry == self.index.entry(record));
-            let mut member = member.ok_or_else(|| Fault::Disagreement.of(self.number))?;
+            let (item, mut member) = (Item { archive: self.place, row }, tar.expect(&self.index.entry(row))?);
             if !*self.plan.wants(item) {
                 continue;
             } else if member.entry.kind == Kind::Folder {
-                self.tree.complete_folder(member);
+                self.tree.folder(&member)?;
             } else {
-                if let Some(alias) = self.plan.aliases.get(&item) {
-                    member.entry.name.clone_from(alias);
-                }
-                self.tree.member(member, tar)?;
+                member.entry.name = self.plan.alias(item).unwrap_or(member.entry.name);
+                self.tree.member(&member, tar)?;
             }
             *self.plan.wants(item) = false;
         }
@@ -101,26 +101,18 @@ impl Planned<'_, '_> {
 
     /// The first and the last of the next wanted records with no unneeded frame between them.
     /// Without a seek table each read starts at the beginning, so there is then only one.
-    fn next_stretch(&self, from: usize) -> Option<(usize, usize)> {
+    fn next_stretch(&self, from: u32) -> Option<(u32, u32)> {
         let wanted = &self.plan.wanted[self.place as usize];
-        let mut rows = (from..wanted.len()).filter(|&row| wanted[row]);
+        let mut rows = (from..wanted.len() as u32).filter(|&row| wanted[row as usize]);
         let first = rows.next()?;
         let mut last = first;
         for row in rows {
-            let is_near = self.start_of(row) / FRAME <= self.end_of(last).div_ceil(FRAME);
+            let is_near = self.index.offset(row) / FRAME <= self.index.offset(last + 1).div_ceil(FRAME);
             if !is_near && self.index.id.is_some() {
                 break;
             }
             last = row;
         }
         Some((first, last))
-    }
-
-    fn start_of(&self, row: usize) -> u64 {
-        self.index.rows[row].offset
-    }
-
-    fn end_of(&self, row: usize) -> u64 {
-        self.start_of(row) + self.index.entry(&self.index.rows[row]).span
     }
 }

@@ -1,50 +1,71 @@
-//! Which entries are asked for.
+//! Which entries are asked for, and under which names.
 
-use crate::entry::{Kind, Member};
+use super::Unpacker;
+use crate::catalog::Catalog;
+use crate::entry::{Entry, Kind};
 use crate::error::Error;
 use crate::name;
-use crate::pattern::Pattern;
+use crate::pattern::Matcher;
 
-pub(super) struct Selection<'a> {
-    /// Each with whether it has matched. None at all select everything.
-    patterns: Vec<(&'a Pattern, bool)>,
-    /// The folders above the last entry that were not selected, and have not been needed.
-    passed: Vec<Member>,
+/// The key that is left of a name without its first `count` components. As in tar, `.` is one.
+pub(super) fn stripped(name: &[u8], count: usize) -> Option<&[u8]> {
+    name.splitn(count.saturating_add(1), |&byte| byte == b'/').nth(count).map(name::key)
 }
 
-impl<'a> Selection<'a> {
-    pub fn new(patterns: &'a [Pattern]) -> Self {
-        Self { patterns: patterns.iter().map(|it| (it, false)).collect(), passed: Vec::new() }
+pub(super) struct Selection {
+    /// There is none if everything is selected.
+    only: Option<Matcher>,
+    pub excluded: Matcher,
+    strips: usize,
+}
+
+/// The folders above the last entry that were not selected, and have not been needed.
+pub(super) struct Passed<T> {
+    /// The key of the last.
+    key: Vec<u8>,
+    /// Each with the length of its key.
+    folders: Vec<(usize, T)>,
+}
+
+impl Selection {
+    pub fn new(options: &Unpacker, catalog: Option<&Catalog>) -> Result<Self, Error> {
+        let exists = |key: &[u8]| catalog.is_some_and(|catalog| catalog.has(key));
+        let only = (!options.only.is_empty()).then(|| Matcher::selecting(&options.only, exists)).transpose()?;
+        Ok(Self { only, excluded: Matcher::excluding(&options.excluded)?, strips: options.strips })
     }
 
-    pub fn is_everything(&self) -> bool {
-        self.patterns.is_empty()
+    pub fn has(&self, name: &[u8], is_folder: bool) -> bool {
+        let is_named = self.only.as_ref().is_none_or(|only| only.covers(name, is_folder));
+        is_named && !self.excluded.covers(name, is_folder) && stripped(name, self.strips).is_some()
     }
 
-    pub fn has(&self, key: &[u8]) -> bool {
-        self.is_everything() || self.patterns.iter().any(|(pattern, _)| pattern.selects(key))
-    }
-
-    /// Takes each member in order. For one that is selected, it gives the folders above it that
+    /// Takes each entry in order. For one that is selected, it gives the folders above it that
     /// must be restored first, so that what was private stays so.
-    pub fn take(&mut self, member: &Member) -> Option<Vec<Member>> {
-        let (key, mut is_selected) = (member.entry.key(), self.is_everything());
-        for (pattern, has_matched) in &mut self.patterns {
-            if pattern.selects(key) {
-                (*has_matched, is_selected) = (true, true);
-            }
+    pub fn take<T>(
+        &self,
+        entry: &Entry,
+        passed: &mut Passed<T>,
+        keep: impl FnOnce() -> Result<T, Error>,
+    ) -> Result<Option<Vec<T>>, Error> {
+        let (key, is_folder) = (entry.key(), entry.kind == Kind::Folder);
+        passed.folders.retain(|(len, _)| name::is_below(key, &passed.key[..*len]));
+        if self.has(&entry.name, is_folder) {
+            return Ok(Some(passed.folders.drain(..).map(|(_, folder)| folder).collect()));
+        } else if is_folder {
+            passed.folders.push((key.len(), keep()?));
+            key.clone_into(&mut passed.key);
         }
-        self.passed.retain(|folder| name::is_below(key, folder.entry.key()));
-        if !is_selected && member.entry.kind == Kind::Folder {
-            self.passed.push(member.clone());
-        }
-        is_selected.then(|| std::mem::take(&mut self.passed))
+        Ok(None)
     }
 
     pub fn check_all_matched(&self) -> Result<(), Error> {
-        match self.patterns.iter().find(|(_, has_matched)| !has_matched) {
-            Some((pattern, _)) => Err(Error::NoMatch(pattern.given.clone())),
-            None => Ok(()),
-        }
+        let unmatched = self.only.iter().flat_map(Matcher::unmatched).next();
+        unmatched.map_or(Ok(()), |pattern| Err(Error::NoMatch(pattern.given.clone())))
+    }
+}
+
+impl<T> Passed<T> {
+    pub fn new() -> Self {
+        Self { key: Vec::new(), folders: Vec::new() }
     }
 }

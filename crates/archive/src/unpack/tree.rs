@@ -1,211 +1,224 @@
 //! Turning members into files.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
 
-use super::stage::{Refusal, Stage};
+use sivcrypt_fs::shutdown::Cleanup;
+use sivcrypt_fs::{Access, FileKind, Folder, Node, TreeSync};
+
+use super::ledger::{Ledger, Ticket};
+use super::metadata::Restorer;
+use super::selection::stripped;
+use super::site::{Refusal, Site};
+use super::stages::Stages;
+use super::{Unpacked, Unpacker};
 use crate::entry::{Entry, Kind, Member};
 use crate::error::{Error, Notice, Problem};
 use crate::name;
-use crate::system::facts::Handle;
-use crate::system::{self, Owners};
 use crate::tar::read::TarReader;
 
-pub(super) type Notify<'a> = &'a mut (dyn FnMut(Notice) + Send);
-
-/// What unpacking did.
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
-pub struct Unpacked {
-    /// The entries restored.
-    pub entries: u64,
-    /// The sum of their sizes.
-    pub bytes: u64,
+/// A folder whose metadata is set last: a mode may forbid filling it, and filling changes its time.
+pub(super) struct Waiting {
+    pub ticket: Ticket,
+    pub depth: u16,
+    pub is_staged: bool,
 }
 
-/// A file that is being written.
-struct Open {
-    file: File,
-    member: Member,
-    position: u64,
-}
-
+/// The fields are dropped in their order, so all is closed before the stages are removed.
 pub(super) struct Tree<'a> {
-    /// Before the stage, so that it is closed before that is removed.
-    open: Option<Open>,
-    stage: Stage,
-    owners: Owners,
-    replaces: bool,
-    syncs: bool,
-    /// Their metadata is set last: a mode may forbid filling one, and filling changes its time.
-    folders: BTreeMap<Vec<u8>, Member>,
-    /// The keys of the entries that were not restored.
-    refused: BTreeSet<Vec<u8>>,
-    unpacked: Unpacked,
-    pub notify: Notify<'a>,
+    pub options: &'a Unpacker,
+    pub site: Site<'a>,
+    pub ledger: Ledger,
+    pub cleanup: Option<Cleanup>,
+    pub restorer: Restorer,
+    pub waiting: Vec<Waiting>,
+    /// Digests of the archive's keys that were not restored.
+    refused: BTreeSet<[u8; 16]>,
+    pub unpacked: Unpacked,
+    pub notify: &'a mut dyn FnMut(Notice),
+}
+
+/// Why a file's data did not arrive.
+enum Mishap {
+    Archive(Error),
+    File(io::Error),
 }
 
 impl<'a> Tree<'a> {
-    pub fn new(
-        stage: Stage,
-        owners: Owners,
-        replaces: bool,
-        syncs: bool,
-        notify: Notify<'a>,
-    ) -> Self {
-        let (folders, refused, unpacked) = Default::default();
-        Self { open: None, stage, owners, replaces, syncs, folders, refused, unpacked, notify }
+    pub fn new(options: &'a Unpacker, destination: &std::path::Path, is_trusted: bool, notify: &'a mut dyn FnMut(Notice)) -> Result<Self, Error> {
+        let restorer = Restorer::new(!options.numeric_owner, is_trusted);
+        let (stages, cleanup) = Stages::new(destination, !options.skips_sync)?;
+        let (site, (waiting, refused, unpacked)) = (Site::new(stages, options.replaces, &options.protected), Default::default());
+        Ok(Self { options, site, ledger: Ledger::new(destination), cleanup: Some(cleanup), restorer, waiting, refused, unpacked, notify })
     }
 
     pub fn report(&mut self, name: &[u8], problem: Problem) {
         (self.notify)(Notice::Entry(name::to_path(name), problem));
     }
 
+    /// Where an entry goes, unless it is stripped away, or it or a folder above it was refused.
+    fn key_for<'n>(&self, name: &'n [u8]) -> Option<&'n [u8]> {
+        stripped(name, self.options.strips).filter(|_| !lies_in(&self.refused, name::key(name)))
+    }
+
+    fn refuse(&mut self, name: &[u8], problem: Problem) {
+        self.refused.insert(name::digest(name::key(name)));
+        self.report(name, problem);
+    }
+
+    pub fn has_refused(&self) -> bool {
+        !self.refused.is_empty()
+    }
+
     /// A name or a type that the file system does not take costs only its entry.
     fn settle<T>(&mut self, name: &[u8], result: Result<T, Refusal>) -> Result<Option<T>, Error> {
-        use ErrorKind::*;
         let error = match result {
             Ok(value) => return Ok(Some(value)),
             Err(Refusal::Run(error)) => return Err(error),
+            Err(Refusal::Entry(error)) if sivcrypt_fs::is_shortage(&error) => return Err(self.failure("create", name, error)),
+            Err(Refusal::Entry(error)) if error.kind() == ErrorKind::AlreadyExists => {
+                io::Error::new(ErrorKind::AlreadyExists, "another entry has that name here")
+            }
             Err(Refusal::Entry(error)) => error,
         };
-        let error = match error.kind() {
-            StorageFull | QuotaExceeded | ReadOnlyFilesystem | OutOfMemory => {
-                return Err(Error::io("create", self.stage.path_of(name::key(name)), error));
-            }
-            AlreadyExists => io::Error::new(AlreadyExists, "another entry has that name here"),
-            _ => error,
-        };
-        self.refused.insert(name::key(name).to_vec());
-        self.report(name, Problem::NotRestored(error));
+        self.refuse(name, Problem::NotRestored(error));
         Ok(None)
     }
 
-    /// A folder that was there keeps its metadata, unless replacing is allowed.
-    pub fn folder(&mut self, member: Member) -> Result<(), Error> {
-        let key = member.entry.key();
-        let result = self.stage.folder(key);
-        if let Some(is_staged) = self.settle(&member.entry.name, result)? {
-            self.unpacked.entries += 1;
-            if is_staged || self.replaces || key.is_empty() && self.stage.is_new {
-                self.folders.insert(key.to_vec(), member);
-            }
+    pub fn failure(&self, action: &'static str, name: &[u8], error: io::Error) -> Error {
+        Error::io(action, self.site.stages.path_of(stripped(name, self.options.strips).unwrap_or_default()), error)
+    }
+
+    fn count(&mut self, entry: &Entry) {
+        self.unpacked.entries += 1;
+        self.unpacked.bytes = self.unpacked.bytes.saturating_add(entry.size);
+        if self.options.is_verbose {
+            (self.notify)(Notice::Done(entry.path()));
         }
+    }
+
+    /// Makes a folder unless it is there, and says whether it is staged.
+    pub fn make_folder(&mut self, entry: &Entry) -> Result<Option<bool>, Error> {
+        let Some(key) = self.key_for(&entry.name) else { return Ok(None) };
+        let result = self.site.folder(key, entry.is_above);
+        self.settle(&entry.name, result)
+    }
+
+    /// Keeps a folder that may never be needed.
+    pub fn hold(&mut self, member: &Member) -> Result<Ticket, Error> {
+        self.ledger.put(member).map_err(|error| self.failure("write", b".", error))
+    }
+
+    pub fn held(&mut self, ticket: Ticket) -> Result<Member, Error> {
+        self.ledger.get(ticket).map_err(|error| self.failure("read", b".", error))
+    }
+
+    pub fn folder(&mut self, member: &Member) -> Result<(), Error> {
+        let entry = &member.entry;
+        let Some(is_staged) = self.make_folder(entry)? else { return Ok(()) };
+        if is_staged || self.options.replaces && !entry.is_above || entry.key().is_empty() {
+            let depth = name::components(entry.key()).count() as u16;
+            self.waiting.try_reserve(1).map_err(|error| self.failure("create", &entry.name, error.into()))?;
+            let ticket = self.hold(member)?;
+            self.waiting.push(Waiting { ticket, depth, is_staged });
+        }
+        self.count(entry);
         Ok(())
     }
 
-    /// Adds what the index lacks to a folder that was made from it.
-    pub fn complete_folder(&mut self, member: Member) {
-        if let Some(known) = self.folders.get_mut(member.entry.key()) {
-            known.attributes = member.attributes;
-        }
-    }
-
-    /// Starts a member that is no folder and no hard link.
     /// Restores what is neither a folder nor a hard link.
-    pub fn member(&mut self, member: Member, tar: &mut TarReader) -> Result<(), Error> {
-        self.begin(member)?;
-        tar.data(|offset, bytes| self.data(offset, bytes))?;
-        self.end()
-    }
-
-    fn begin(&mut self, member: Member) -> Result<(), Error> {
+    pub fn member(&mut self, member: &Member, tar: &mut TarReader) -> Result<(), Error> {
         let entry = &member.entry;
-        let place = self.stage.place(entry.key());
-        if entry.kind == Kind::File {
-            let file = place.and_then(|(at, leaf)| Ok(system::create_private_file(&at, leaf)?));
-            let file = self.settle(&entry.name, file)?;
-            self.open = file.map(|file| Open { file, member, position: 0 });
+        let Some(key) = self.key_for(&entry.name) else { return Ok(()) };
+        if entry.kind.is_device() && self.restorer.is_root && !self.restorer.is_trusted {
+            self.refuse(&entry.name, Problem::Untrusted("the device is"));
             return Ok(());
         }
-        let made = place.and_then(|(folder, leaf)| {
-            system::create_special(&folder, leaf, entry, &self.owners)?;
-            Ok((folder, leaf))
-        });
-        if let Some((folder, leaf)) = self.settle(&entry.name, made)? {
-            self.restore(Handle::Named(&folder, leaf), &member);
-            self.unpacked.entries += 1;
+        let made = self.site.place(key).and_then(|(folder, leaf)| Ok((self.create(&folder, leaf, entry)?, folder, leaf)));
+        let Some((file, folder, leaf)) = self.settle(&entry.name, made)? else { return Ok(()) };
+        let Some(file) = file else {
+            self.restore(Node::Named(&folder, leaf), member, false);
+            self.count(entry);
+            return Ok(());
+        };
+        let Err(mishap) = fill(&file, entry.size, tar) else { return self.close(file, member) };
+        let is_too_large = |error: &io::Error| match error.kind() {
+            ErrorKind::FileTooLarge | ErrorKind::InvalidInput => true,
+            ErrorKind::StorageFull => sivcrypt_fs::capacity(&file).is_some_and(|room| (1..entry.size).contains(&room)),
+            _ => false,
+        };
+        let result = match mishap {
+            Mishap::File(error) if is_too_large(&error) => Ok(error),
+            Mishap::File(error) => Err(self.failure("write", &entry.name, error)),
+            Mishap::Archive(error) => Err(error),
+        };
+        drop(file);
+        folder.remove(leaf).map_err(|error| self.failure("remove", &entry.name, error))?;
+        result.map(|error| self.refuse(&entry.name, Problem::NotRestored(error)))
+    }
+
+    /// Gives a regular file open.
+    fn create(&self, folder: &Folder, leaf: &OsStr, entry: &Entry) -> io::Result<Option<File>> {
+        let kind = match entry.kind {
+            Kind::File => return folder.create_file(leaf, Access::Private).map(Some),
+            Kind::Symlink => return folder.create_link(leaf, &entry.target).map(|()| None),
+            Kind::Fifo => FileKind::Fifo,
+            _ if !self.restorer.is_root => return Err(io::Error::new(ErrorKind::PermissionDenied, "only root restores devices")),
+            Kind::BlockDevice => FileKind::BlockDevice,
+            _ => FileKind::CharacterDevice,
+        };
+        folder.create_special(leaf, kind, entry.device).map(|()| None)
+    }
+
+    fn close(&mut self, file: File, member: &Member) -> Result<(), Error> {
+        self.restore(Node::Open(&file), member, false);
+        if self.site.stages.syncs_each {
+            TreeSync::alone(&file).map_err(|error| self.site.stages.sync_error(member.entry.key(), error))?;
         }
+        sivcrypt_fs::close(file).map_err(|error| self.failure("write", &member.entry.name, error))?;
+        self.count(&member.entry);
         Ok(())
-    }
-
-    fn data(&mut self, offset: u64, bytes: &[u8]) -> Result<(), Error> {
-        let Some(Open { file, member, position }) = &mut self.open else { return Ok(()) };
-        let moved =
-            if *position == offset { Ok(offset) } else { file.seek(SeekFrom::Start(offset)) };
-        *position = offset + bytes.len() as u64;
-        let written = moved.and_then(|_| file.write_all(bytes));
-        written.map_err(|error| Error::io("write", self.stage.path_of(member.entry.key()), error))
-    }
-
-    fn end(&mut self) -> Result<(), Error> {
-        let Some(Open { file, member, position }) = self.open.take() else { return Ok(()) };
-        let size = member.entry.size;
-        let mut result = if position < size { file.set_len(size) } else { Ok(()) };
-        self.restore(Handle::Open(&file), &member);
-        if self.syncs && !system::SYNCS_AT_ONCE {
-            result = result.and_then(|()| file.sync_all());
-        }
-        self.unpacked.entries += 1;
-        self.unpacked.bytes = self.unpacked.bytes.saturating_add(size);
-        let closed = result.and_then(|()| sivcrypt_fs::close(file));
-        closed.map_err(|error| Error::io("write", self.stage.path_of(member.entry.key()), error))
-    }
-
-    /// Removes a file whose data broke off.
-    pub fn abandon(&mut self) -> Result<(), Error> {
-        let Some(Open { member, .. }) = self.open.take() else { return Ok(()) };
-        let key = member.entry.key();
-        match self.stage.staged(key).and_then(|(folder, leaf)| Ok(folder.remove_file(leaf)?)) {
-            Ok(()) => Ok(()),
-            Err(Refusal::Entry(error)) => Err(Error::io("remove", self.stage.path_of(key), error)),
-            Err(Refusal::Run(error)) => Err(error),
-        }
     }
 
     /// Gives a further name to something that this run made. A target that was passed over or
     /// refused is not looked for, since that could find its twin in another case.
     pub fn hard_link(&mut self, entry: &Entry, is_target_selected: bool) -> Result<(), Error> {
-        let target = name::key(&entry.target);
-        let may_be_there = is_target_selected && !self.refused.contains(target);
-        let source = may_be_there.then(|| self.stage.staged(target).ok()).flatten();
-        let linked = match source.filter(|(folder, leaf)| folder.symlink_metadata(leaf).is_ok()) {
-            Some((source, source_leaf)) => self
-                .stage
-                .place(entry.key())
-                .and_then(|(folder, leaf)| Ok(source.hard_link(source_leaf, &folder, leaf)?)),
-            None => {
-                let target = entry.target_path();
-                Err(io::Error::other(format!("it is a hard link, and {target:?} is not restored"))
-                    .into())
-            }
+        let Some(key) = self.key_for(&entry.name) else { return Ok(()) };
+        let target = self.key_for(&entry.target).filter(|_| is_target_selected);
+        let source = target.and_then(|target| self.site.staged(target).ok());
+        let linked = match source.filter(|(folder, leaf)| folder.info(leaf).is_ok()) {
+            Some((source, from)) => self.site.place(key).and_then(|(folder, to)| Ok(source.link(from, &folder, to)?)),
+            None => Err(io::Error::other(format!("it is a hard link, and {:?} is not restored", entry.target_path())).into()),
         };
-        self.unpacked.entries += u64::from(self.settle(&entry.name, linked)?.is_some());
+        self.settle(&entry.name, linked)?.into_iter().for_each(|()| self.count(entry));
         Ok(())
     }
 
-    fn restore(&mut self, handle: Handle, member: &Member) {
-        system::restore(handle, member, &self.owners, &mut |part, error| {
-            (self.notify)(Notice::Entry(member.entry.path(), Problem::Metadata(part, error)));
-        });
+    pub fn restore(&mut self, node: Node, member: &Member, may_have_acls: bool) {
+        for problem in self.restorer.restore(node, member, may_have_acls) {
+            self.report(&member.entry.name, problem);
+        }
     }
+}
 
-    /// The first sync keeps a power cut from leaving an empty file in the place of a good one.
-    pub fn commit(mut self) -> Result<Unpacked, Error> {
-        if self.syncs {
-            self.stage.sync()?;
-        }
-        self.stage.commit()?;
-        for (key, member) in std::mem::take(&mut self.folders).into_iter().rev() {
-            let place = self.stage.named(&key);
-            if let Some((folder, leaf)) = self.settle(&member.entry.name, place)? {
-                self.restore(Handle::Named(&folder, leaf), &member);
-            }
-        }
-        if self.syncs {
-            self.stage.sync()?;
-        }
-        Ok(self.unpacked)
+/// Whether a key, or a folder above it, is among some digests.
+pub(super) fn lies_in(digests: &BTreeSet<[u8; 16]>, key: &[u8]) -> bool {
+    let (mut hasher, mut separator) = (blake3::Hasher::new(), &b""[..]);
+    !digests.is_empty()
+        && name::components(key).any(|leaf| {
+            let hash = hasher.update(std::mem::replace(&mut separator, b"/")).update(leaf).finalize();
+            digests.contains(&hash.as_bytes()[..16])
+        })
+}
+
+fn fill(mut file: &File, size: u64, tar: &mut TarReader) -> Result<(), Mishap> {
+    let mut position = 0;
+    while let Some((offset, bytes)) = tar.data().map_err(Mishap::Archive)? {
+        let moved = if position == offset { Ok(offset) } else { file.seek(SeekFrom::Start(offset)) };
+        moved.and_then(|_| file.write_all(bytes)).map_err(Mishap::File)?;
+        position = offset + bytes.len() as u64;
     }
+    if position < size { file.set_len(size).map_err(Mishap::File) } else { Ok(()) }
 }

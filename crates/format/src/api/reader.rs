@@ -5,6 +5,7 @@ use crate::base::error::Error;
 use crate::base::wiped_box::WipedBox;
 use crate::encoding::repair::monitor::RepairMonitor;
 use crate::encoding::stored::Stored;
+use crate::frames::index::ArchiveIndex;
 use crate::frames::reader::Frames;
 use crate::io::transfer;
 use crate::parallel::open::Segments;
@@ -186,7 +187,7 @@ impl<'a> Reader<'a> {
 
     /// An archive's index, which is empty in other files with frames. Unless a whole read has just
     /// kept it, it needs a seekable input, and what is read next must be [selected](Self::select).
-    pub fn index(&mut self) -> Result<Vec<u8>, Error> {
+    pub fn index(&mut self) -> Result<ArchiveIndex, Error> {
         if let Body::Framed(frames) = &mut *self.body
             && let Some(index) = frames.passed_index()
         {

@@ -89,6 +89,12 @@ impl<'a> Unlocked<'a> {
         self.key.as_ref()?.0.opened_by
     }
 
+    /// Whether a key or the passphrase opened it, or a signer is required. Otherwise anyone who has
+    /// the public key can have written it.
+    pub fn is_from_a_known_writer(&self) -> bool {
+        self.key.as_ref().is_some_and(|(key, _)| self.opener.keyring.vouches_for(key.opened_by))
+    }
+
     /// Whether the plaintext is compressed, padded or an archive.
     pub fn has_frames(&self) -> bool {
         self.key.as_ref().is_some_and(|(key, _)| key.binding.params.has(Flag::Frames))

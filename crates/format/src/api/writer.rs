@@ -42,6 +42,25 @@ impl<W: Write> Writer<W> {
         }))
     }
 
+    /// Lets [`end_part`](Self::end_part) keep what is written apart, and leaves the index
+    /// uncompressed. It needs frames, and counts only before anything is written.
+    pub fn keep_parts_apart(&mut self) -> Result<(), Error> {
+        self.with_frames(|frames| {
+ frames.allow_short_frames();
+ Ok(())
+})
+    }
+
+    /// Nothing that follows is compressed together with anything before, so the size that one part
+    /// adds tells nothing of another.
+    pub fn end_part(&mut self) -> Result<(), Error> {
+        self.with_frames(FrameWriter::end_frame)
+    }
+
+    fn with_frames(&mut self, step: impl FnOnce(&mut FrameWriter<W>) -> Result<(), Error>) -> Result<(), Error> {
+        self.0.run(|body| if let Body::Framed(frames) = body { step(frames) } else { Err(Error::NoFrames) })
+    }
+
     /// Writes the last segment, flushes, and gives the output back.
     pub fn finish(self) -> Result<W, Error> {
         match self.0.into_inner()? {

@@ -20,6 +20,11 @@ impl Buffer {
         memory.resize(start + len, 0);
         Ok(Self { memory, start })
     }
+
+    /// Borrows none of the bytes, which foreign code may be using.
+    pub fn address(&self) -> usize {
+        self.memory.as_ptr().addr() + self.start
+    }
 }
 
 impl Deref for Buffer {

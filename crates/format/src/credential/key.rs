@@ -124,6 +124,10 @@ impl Wrap for KeyLock {
 }
 
 impl Unwrap for KeyLock {
+    fn locks_with_secret(&self) -> bool {
+        true
+    }
+
     fn effort(&self) -> Effort {
         Effort::Cipher
     }

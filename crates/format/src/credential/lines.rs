@@ -42,21 +42,21 @@ impl CredentialLine {
         if file.len() > MAX_CREDENTIAL_FILE {
             return Err(CredentialError::FileTooLarge);
         }
-        let text = text::decode_lossy(file);
-        let lines = text.lines().flat_map(|line| line.split('\r'));
-        let mut lines = (1..).zip(lines.map(trimmed));
-        let mut entries = Vec::new();
-        while let Some((number, line)) = lines.next() {
-            if line.is_empty() || line.starts_with('#') {
-                continue;
+        // Each with whether it is a block that has not ended.
+        let mut blocks = Vec::<(usize, Vec<Zeroizing<String>>, bool)>::new();
+        text::for_each_line(file, |number, line| {
+            let (line, ends) = (Zeroizing::new(trimmed(line).to_owned()), line.contains("-----END"));
+            match blocks.last_mut() {
+                Some((_, block, is_open @ true)) => {
+                    block.push(line);
+                    *is_open = !ends;
+                }
+                _ if line.is_empty() || line.starts_with('#') => {}
+                _ => blocks.push((number, vec![line.clone()], line.starts_with("-----BEGIN") && !ends)),
             }
-            let mut block = vec![line];
-            while line.starts_with("-----BEGIN") && !block[block.len() - 1].contains("-----END") {
-                let Some((_, next)) = lines.next() else { break };
-                block.push(next);
-            }
-            entries.push(Self { number, text: Zeroizing::new(block.join("\n")), is_alone: false });
-        }
+        });
+        let join = |block: &[Zeroizing<String>]| Vec::from_iter(block.iter().map(|line| line.as_str())).join("\n").into();
+        let mut entries = Vec::from_iter(blocks.iter().map(|(number, block, _)| Self { number: *number, text: join(block), is_alone: false }));
         match &mut entries[..] {
             [] => return Err(CredentialError::Empty),
             [only] => only.is_alone = true,

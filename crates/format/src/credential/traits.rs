@@ -52,6 +52,11 @@ pub(crate) trait Wrap: Send + Sync + UnwindSafe + RefUnwindSafe {
 
 /// Opens slots.
 pub(crate) trait Unwrap: Send + Sync + UnwindSafe + RefUnwindSafe {
+    /// Whether it takes a secret to make its slots.
+    fn locks_with_secret(&self) -> bool {
+        false
+    }
+
     fn effort(&self) -> Effort;
 
     /// Whether it is known to open the slots that `lock` makes.

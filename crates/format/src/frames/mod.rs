@@ -4,6 +4,9 @@
 
 mod bytes;
 mod codec;
+#[allow(unsafe_code)]
+mod contexts;
+pub(crate) mod index;
 pub(crate) mod layout;
 mod queue;
 pub(crate) mod reader;

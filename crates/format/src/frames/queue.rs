@@ -14,6 +14,8 @@ use crate::base::threads::{Pool, Threads, lock};
 /// Past this, threads only wait for the caller.
 const USEFUL: usize = 16;
 const JOBS_PER_THREAD: usize = 2;
+/// Expanding this takes about as long as waking a thread.
+const SMALL_FRAME: usize = 16 << 10;
 
 #[derive(Clone, Copy, Default)]
 pub(super) enum Task {
@@ -35,13 +37,15 @@ pub(super) struct Job {
     pub plaintext: std::ops::Range<u64>,
     pub input: Bytes,
     pub output: Bytes,
+    /// In compression: where each frame ends, in the input and in the output.
+    pub ends: Vec<(usize, usize)>,
     pub failure: Option<Error>,
 }
 
 impl Job {
     fn run(&mut self, codec: &mut Codec) {
         let result = match self.task {
-            Task::Compress { level } => codec.compress(&self.input, level, &mut self.output),
+            Task::Compress { level } => self.compress(codec, level),
             Task::Expand { len } if layout::content_len(&self.input).ok() == Some(len) => {
                 codec.expand(&self.input, len, &mut self.output)
             }
@@ -49,6 +53,16 @@ impl Job {
             Task::Nothing => return,
         };
         self.failure = result.err();
+    }
+
+    fn compress(&mut self, codec: &mut Codec, level: u8) -> Result<(), Error> {
+        let mut start = 0;
+        self.output.truncate(0);
+        for (end, stored_end) in &mut self.ends {
+            codec.compress(&self.input[std::mem::replace(&mut start, *end)..*end], level, &mut self.output)?;
+            *stored_end = self.output.len();
+        }
+        Ok(())
     }
 }
 
@@ -121,10 +135,11 @@ impl Queue {
     }
 
     pub fn push(&mut self, job: Job) {
+        let is_worth_a_thread = !matches!(job.task, Task::Expand { len: ..SMALL_FRAME });
         lock(&self.shared.state).waiting.push_back((self.turns.end, job));
         self.turns.end += 1;
         self.was_fed = true;
-        if self.turns.end > 1 {
+        if self.turns.end > 1 && is_worth_a_thread {
             let memory = (2 * JOBS_PER_THREAD + 2) * FRAME_SIZE;
             let start = || Pool::new(self.threads.count(USEFUL) - 1, memory);
             let shared = self.shared.clone();

@@ -7,14 +7,13 @@ use std::mem;
 use std::ops::Range;
 
 use super::bytes::Bytes;
-use super::codec::Codec;
+use super::index::ArchiveIndex;
 use super::layout::{self, FRAME_SIZE, PADDING, PAIR};
 use super::queue::{Job, Queue, Task};
 use super::splitter::{Frame, Splitter};
 use super::stored::{DAMAGED_TAIL, StoredBytes};
 use super::table::{Table, in_plaintext};
 use crate::base::error::{Error, ErrorKind, FrameFault};
-use crate::base::limits::MAX_INDEX;
 use crate::base::threads::Threads;
 use crate::parallel::open::Segments;
 use crate::stream::findings::Findings;
@@ -30,7 +29,9 @@ pub(crate) struct Frames<'a> {
     reads_ahead: bool,
     queue: Queue,
     table: Option<Table>,
-    index: IndexDecoder,
+    index: ArchiveIndex,
+    /// Unless somebody wants it, the index is only checked.
+    keeps_index: bool,
     pass: Pass,
 }
 
@@ -60,28 +61,6 @@ enum Guide {
     Done,
 }
 
-#[derive(Default)]
-struct IndexDecoder {
-    codec: Codec,
-    piece: Bytes,
-    /// Unless somebody wants it, the index is only checked.
-    kept: Option<Vec<u8>>,
-}
-
-impl IndexDecoder {
-    fn take(&mut self, frame: &[u8]) -> Result<(), Error> {
-        let (inner, len) = layout::index_piece(frame)?;
-        self.codec.expand(inner, len, &mut self.piece)?;
-        let Some(kept) = &mut self.kept else { return Ok(()) };
-        if kept.len() + len > MAX_INDEX {
-            return Err(Error::IndexTooLarge);
-        }
-        kept.try_reserve(len).map_err(|_| Error::OutOfMemory { bytes: kept.len() as u64 })?;
-        kept.extend_from_slice(&self.piece);
-        Ok(())
-    }
-}
-
 impl Pass {
     fn new(wanted: Range<u64>, least: usize) -> Self {
         let guide = Guide::Sequence { splitter: Splitter::new(least), position: 0, last: None };
@@ -106,9 +85,9 @@ impl<'a> Frames<'a> {
         let least = if params.has(Flag::ShortFrames) { 1 } else { FRAME_SIZE };
         let mut stored = StoredBytes::new(segments);
         stored.select(EVERYTHING, OnDamage::Fail)?;
-        let (queue, index) = (Queue::new(threads), IndexDecoder::default());
+        let (queue, index) = (Queue::new(threads), ArchiveIndex::default());
         let (reads_ahead, pass) = (threads.0 != 1, Pass::new(EVERYTHING, least));
-        Ok(Self { stored, least, on_damage, reads_ahead, queue, table: None, index, pass })
+        Ok(Self { stored, least, on_damage, reads_ahead, queue, table: None, index, keeps_index: false, pass })
     }
 
     pub fn segments(&self) -> &Segments<'a> {
@@ -121,22 +100,22 @@ impl<'a> Frames<'a> {
 
     /// Has whole reads keep the index that they pass.
     pub fn keep_index(&mut self) {
-        self.index.kept = Some(Vec::new());
+        self.keeps_index = true;
     }
 
     /// The index that a whole read has just passed, if it was kept.
-    pub fn passed_index(&mut self) -> Option<Vec<u8>> {
+    pub fn passed_index(&mut self) -> Option<ArchiveIndex> {
         let is_at_end = matches!(self.pass.guide, Guide::Done) && self.pass.cause.is_none();
         let is_whole = self.pass.wanted == EVERYTHING && self.pass.findings.is_intact();
-        self.index.kept.take_if(|_| is_at_end && is_whole)
+        (is_at_end && is_whole && mem::take(&mut self.keeps_index)).then(|| mem::take(&mut self.index))
     }
 
     /// Reads the index by the table. Call `select` next.
-    pub fn read_index(&mut self) -> Result<Vec<u8>, Error> {
+    pub fn read_index(&mut self) -> Result<ArchiveIndex, Error> {
         self.load_table()?;
         let table = self.table.as_ref().ok_or(DAMAGED_TAIL)?;
         self.stored.select(table.stored(table.skippable()), self.on_damage)?;
-        let mut index = IndexDecoder { kept: Some(Vec::new()), ..IndexDecoder::default() };
+        let mut index = ArchiveIndex::default();
         let mut frame = Bytes::default();
         for Range { start, end } in table.skippable().map(|at| table.stored(at..at + 1)) {
             let mut header = [0; PAIR];
@@ -147,9 +126,9 @@ impl<'a> Frames<'a> {
             frame.resize((end - start) as usize)?;
             frame[..PAIR].copy_from_slice(&header);
             self.stored.fill_from_tail(&mut frame[PAIR..])?;
-            index.take(&frame)?;
+            index.add(&frame, true)?;
         }
-        Ok(index.kept.unwrap_or_default())
+        Ok(index)
     }
 
     fn load_table(&mut self) -> Result<(), Error> {
@@ -228,7 +207,10 @@ impl<'a> Frames<'a> {
                         }
                         *last = Some(job);
                     }
-                    Some(Frame::Index) => self.index.take(&splitter.frame)?,
+                    Some(Frame::Index) => {
+ self.pass.findings.is_archive = true;
+ self.index.add(&splitter.frame, self.keeps_index)?;
+}
                     None => {}
                 }
             },
@@ -295,7 +277,7 @@ impl Pieces for Frames<'_> {
 
     fn select(&mut self, wanted: Range<u64>) -> Result<(), Error> {
         self.empty_queue();
-        self.index.kept.iter_mut().for_each(Vec::clear);
+        self.index = ArchiveIndex::default();
         self.pass = Pass::new(wanted.clone(), self.least);
         if wanted == EVERYTHING || !self.follow_table(wanted.start)? {
             self.stored.select(EVERYTHING, OnDamage::Fail)?;

@@ -2,7 +2,6 @@
 
 use std::io::{Read, Write};
 
-use super::bytes::Bytes;
 use super::layout::{self, FRAME_SIZE, INDEX, MAX_FRAMES, PADDING, PAIR};
 use super::queue::{Job, Queue, Task};
 use crate::base::error::Error;
@@ -10,6 +9,10 @@ use crate::base::threads::Threads;
 use crate::io::transfer::read_fully;
 use crate::stream::writer::SegmentWriter;
 use crate::wire::layout::SEGMENT_SIZE;
+use crate::wire::params::Flag;
+
+/// Short frames go to a thread together, once they hold this much.
+const BATCH: usize = 256 << 10;
 
 /// How to make frames.
 #[derive(Clone, Copy, Default)]
@@ -23,8 +26,9 @@ pub(crate) struct Framing {
 pub(crate) struct FrameWriter<W> {
     framing: Framing,
     queue: Queue,
-    /// The frame that is being filled.
+    /// Whole frames, and then the one that is being filled.
     job: Job,
+    has_short_frames: bool,
     output: Output<W>,
 }
 
@@ -38,16 +42,35 @@ struct Output<W> {
 impl<W: Write> FrameWriter<W> {
     pub fn new(segments: SegmentWriter<W>, framing: Framing, threads: Threads) -> Self {
         let output = Output { segments, table: Vec::new(), len: 0 };
-        Self { framing, queue: Queue::new(threads), job: Job::default(), output }
+        Self { framing, queue: Queue::new(threads), job: Job::default(), has_short_frames: false, output }
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<usize, Error> {
-        let taken = bytes.len().min(FRAME_SIZE - self.job.input.len());
+        let taken = bytes.len().min(FRAME_SIZE - self.open_len());
         self.job.input.extend(&bytes[..taken])?;
-        if self.job.input.len() == FRAME_SIZE {
+        if self.open_len() == FRAME_SIZE {
             self.submit(false)?;
         }
         Ok(taken)
+    }
+
+    /// For before anything is written.
+    pub fn allow_short_frames(&mut self) {
+        self.has_short_frames |= self.job.input.is_empty() && self.output.segments.add_flag(Flag::ShortFrames);
+    }
+
+    pub fn end_frame(&mut self) -> Result<(), Error> {
+        if !self.has_short_frames || self.open_len() == 0 {
+            return Ok(());
+        } else if self.job.input.len() >= BATCH {
+            return self.submit(false);
+        }
+        self.job.ends.push((self.job.input.len(), 0));
+        Ok(())
+    }
+
+    fn open_len(&self) -> usize {
+        self.job.input.len() - self.job.ends.last().map_or(0, |end| end.0)
     }
 
     /// Takes all of `input` with no copy between, and returns its length.
@@ -74,8 +97,13 @@ impl<W: Write> FrameWriter<W> {
     }
 
     pub fn finish(mut self, index: &[u8]) -> Result<W, Error> {
+        // The last data frame is the first that is not full, or among short ones, the empty one.
+        self.end_frame()?;
         self.submit(false)?;
         self.deliver(true, false)?;
+        if self.has_short_frames {
+            self.framing.level = 0;
+        }
         for piece in index.chunks(FRAME_SIZE) {
             self.job.input.extend(piece)?;
             self.submit(true)?;
@@ -84,12 +112,15 @@ impl<W: Write> FrameWriter<W> {
         self.output.finish(self.framing.pads)
     }
 
+    /// Ends the open frame, and hands all over.
     fn submit(&mut self, is_index: bool) -> Result<(), Error> {
+        self.job.ends.push((self.job.input.len(), 0));
         self.job.task = Task::Compress { level: self.framing.level };
         self.queue.push(std::mem::take(&mut self.job));
         self.deliver(false, is_index)?;
         self.job = self.queue.spare.pop().unwrap_or_default();
         self.job.input.truncate(0);
+        self.job.ends.clear();
         Ok(())
     }
 
@@ -99,7 +130,9 @@ impl<W: Write> FrameWriter<W> {
             if is_index {
                 self.output.index_frame(&job.output)?;
             } else {
-                self.output.add_entry(job.output.len(), job.input.len())?;
+                for (start, end) in [(0, 0)].iter().chain(&job.ends).zip(&job.ends) {
+                    self.output.add_entry(end.1 - start.1, end.0 - start.0)?;
+                }
                 self.output.put(&job.output)?;
             }
             self.queue.spare.push(job);
@@ -125,7 +158,7 @@ impl<W: Write> Output<W> {
         Ok(())
     }
 
-    fn index_frame(&mut self, inner: &Bytes) -> Result<(), Error> {
+    fn index_frame(&mut self, inner: &[u8]) -> Result<(), Error> {
         self.add_entry(PAIR + inner.len(), 0)?;
         self.put(&layout::pair(INDEX, inner.len()))?;
         self.put(inner)

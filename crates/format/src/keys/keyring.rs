@@ -37,6 +37,12 @@ impl Keyring {
         }
     }
 
+    /// Whether only somebody whom the reader trusts can have made a file that this credential opens.
+    pub fn vouches_for(&self, opened_by: Option<usize>) -> bool {
+        let is_secret = |(number, held): (_, &dyn Unwrap)| number == opened_by && held.locks_with_secret();
+        !self.signers.is_empty() || opened_by.is_none() || self.all().any(is_secret)
+    }
+
     fn all(&self) -> impl Iterator<Item = (Option<usize>, &dyn Unwrap)> {
         let numbered = self.credentials.iter().map(|(number, held)| (Some(*number), &**held));
         numbered.chain(self.passphrase.as_deref().map(|held| (None, held)))

@@ -14,6 +14,7 @@ pub struct Findings {
     pub(crate) other_faults: Vec<Error>,
     pub(crate) repair: Option<RepairReport>,
     pub(crate) signature_verified: bool,
+    pub(crate) is_archive: bool,
     pub(crate) runs: u64,
     pub(crate) gaps: Vec<Gap>,
 }
@@ -61,6 +62,11 @@ impl Findings {
     /// Whether the whole file was read, and found to be what its signer signed.
     pub fn signature_verified(&self) -> bool {
         self.signature_verified
+    }
+
+    /// Whether a whole read has come by an index.
+    pub fn is_archive(&self) -> bool {
+        self.is_archive
     }
 
     /// The runs of a log that were met. Any other file has none.

@@ -7,6 +7,7 @@ use crate::base::error::Error;
 use crate::encoding::encoded::Encoded;
 use crate::keys::derivation::KeyMaker;
 use crate::wire::layout::SEGMENT_SIZE;
+use crate::wire::params::Flag;
 
 /// Gathers bytes into segments, and seals each as it fills. It must not be used after an error.
 pub(crate) struct SegmentWriter<W> {
@@ -21,6 +22,14 @@ pub(crate) struct SegmentWriter<W> {
 impl<W: Write> SegmentWriter<W> {
     pub fn new(keys: Arc<KeyMaker>, output: Encoded<W>) -> Result<Self, Error> {
         Ok(Self { keys, output, sealer: None, segment: Buffer::new(SEGMENT_SIZE)?, filled: 0 })
+    }
+
+    /// Says whether the header was still to be made.
+    pub fn add_flag(&mut self, flag: Flag) -> bool {
+        if self.sealer.is_none() {
+            Arc::make_mut(&mut self.keys).binding = self.keys.binding.with(flag);
+        }
+        self.sealer.is_none()
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<usize, Error> {

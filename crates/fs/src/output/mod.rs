@@ -3,6 +3,5 @@
 pub mod commit;
 pub mod file;
 pub mod policy;
-pub mod protected;
 pub mod rules;
 mod shared_sync;

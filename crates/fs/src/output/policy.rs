@@ -6,11 +6,11 @@ use std::sync::{Arc, PoisonError};
 use std::time::{Instant, SystemTime};
 
 use super::file::Output;
-use super::protected::Protected;
 use super::rules::{IfExists, Rules};
 use crate::error::{Error, cannot};
 use crate::info::{Access, FileInfo, FileKind};
 use crate::location::Location;
+use crate::protected::Protected;
 use crate::staged::StagedFile;
 use crate::sys;
 use crate::sys::file::Descriptor;
@@ -174,7 +174,7 @@ impl OutputPolicy {
         }
         // Skipping says that the work is done, which naming the input itself cannot mean. And the
         // reader of a FIFO would wait for its writer for ever.
-        if rival.kind != FileKind::Other {
+        if !matches!(rival.kind, FileKind::CharacterDevice | FileKind::Socket) {
             self.0.protected.check(rival.id)?;
         }
         let may_replace = || self.0.may_replace(&folder, (&name, &rival), modified);

@@ -5,10 +5,10 @@ use std::ffi::OsStr;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
-use super::protected::Protected;
 use crate::error::{Error, Role};
 use crate::info::{Access, COARSEST_TICK, FileInfo, FileKind, gap};
 use crate::location::Location;
+use crate::protected::Protected;
 use crate::staged::StagedFile;
 use crate::sys::folder::Folder;
 use crate::sys::linux;
@@ -57,7 +57,7 @@ impl Rules {
         self.protected.check(target.unwrap_or(*rival).id)?;
         match self.if_exists {
             IfExists::Fail => Err(Error::Exists),
-            IfExists::UpdateOlder if modified.is_some() && rival.modified > modified && rival.kind == FileKind::File => Ok(false),
+            IfExists::UpdateOlder if modified.is_some() && rival.modified_time() > modified && rival.kind == FileKind::File => Ok(false),
             IfExists::Update | IfExists::UpdateOlder if self.is_current(folder, rival, modified) => {
                 self.protected.add(rival.id, Role::Output);
                 Ok(false)
@@ -67,7 +67,8 @@ impl Rules {
     }
 
     fn is_current(&self, folder: &Arc<Folder>, file: &FileInfo, time: Option<SystemTime>) -> bool {
-        let (Some(stored), Some(wanted), FileKind::File) = (file.modified, time, file.kind) else {
+        let (Some(stored), Some(wanted), FileKind::File) = (file.modified_time(), time, file.kind)
+        else {
             return false;
         };
         let gap = gap(wanted, stored);
@@ -89,6 +90,6 @@ fn tick(folder: &Arc<Folder>) -> Option<Duration> {
     // Its client may answer from a cache, with more digits than the protocol carries.
     let least = Duration::from_nanos(if linux::is_smb(&probe.file) { 100 } else { 1 });
     probe.file.set_modified(time).ok()?;
-    let lost = time.duration_since(FileInfo::of(&probe.file).ok()?.modified?).ok()?;
+    let lost = time.duration_since(FileInfo::of(&probe.file).ok()?.modified_time()?).ok()?;
     Some(least.max(lost + finest))
 }

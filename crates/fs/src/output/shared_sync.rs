@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use crate::staged::StagedFile;
-use crate::sys::linux;
+use crate::sync;
 
 /// A shared sync also waits for what other programs wrote, which a few files are not worth.
 const FEWEST_FILES: usize = 16;
@@ -21,10 +21,7 @@ pub fn sync_devices<'a>(files: impl Iterator<Item = &'a StagedFile>) -> SyncedDe
     }
     devices.retain(|_, (staged, count)| {
         *count >= FEWEST_FILES
-            && linux::syncs_as_a_whole(&staged.file)
-            && matches!(linux::sync_file_system(&staged.file), Some(Ok(())))
-            // Without a journal, ext4 writes its last blocks after it has flushed the disk's cache.
-            && staged.folder.sync(&staged.file).is_ok()
+            && matches!(sync::whole_file_system(&staged.folder, &staged.file), Some(Ok(())))
     });
     devices.into_keys().map(|device| (device, began)).collect()
 }

@@ -84,13 +84,3 @@ fn copy_acl(from: &File, to: &File) -> io::Result<()> {
         (false, false) => Ok(()),
     }
 }
-
-/// An extended attribute's value, if the file has one.
-pub fn attribute(file: &File, name: &str) -> Option<Vec<u8>> {
-    file.get_xattr(name).ok().flatten()
-}
-
-/// Sets an extended attribute.
-pub fn set_attribute(file: &File, name: &str, value: &[u8]) -> io::Result<()> {
-    file.set_xattr(name, value)
-}

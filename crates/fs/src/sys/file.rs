@@ -4,7 +4,6 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::fs::{FileType, Mode, Stat, StatVfsMountFlags};
@@ -12,33 +11,31 @@ use rustix::fs::{FileType, Mode, Stat, StatVfsMountFlags};
 use super::raw;
 use crate::info::{FileId, FileInfo, FileKind};
 
-fn time(seconds: i64, nanoseconds: u64) -> Option<SystemTime> {
-    let whole = Duration::from_secs(seconds.unsigned_abs());
-    let start = SystemTime::UNIX_EPOCH;
-    if seconds < 0 { start.checked_sub(whole) } else { start.checked_add(whole) }?
-        .checked_add(Duration::from_nanos(nanoseconds))
-}
-
 // The fields' types differ between systems.
 #[allow(clippy::unnecessary_cast)]
 pub(super) fn describe(stat: Stat) -> FileInfo {
+    let kind = match FileType::from_raw_mode(stat.st_mode as _) {
+        FileType::RegularFile => FileKind::File,
+        FileType::Directory => FileKind::Folder,
+        FileType::Symlink => FileKind::Link,
+        FileType::BlockDevice => FileKind::BlockDevice,
+        FileType::CharacterDevice => FileKind::CharacterDevice,
+        FileType::Fifo => FileKind::Fifo,
+        FileType::Socket | FileType::Unknown => FileKind::Socket,
+    };
+    let is_device = matches!(kind, FileKind::BlockDevice | FileKind::CharacterDevice);
+    let device = if is_device { stat.st_rdev as _ } else { 0 };
     FileInfo {
-        kind: match FileType::from_raw_mode(stat.st_mode as _) {
-            FileType::RegularFile => FileKind::File,
-            FileType::Directory => FileKind::Folder,
-            FileType::Symlink => FileKind::Link,
-            FileType::BlockDevice => FileKind::BlockDevice,
-            FileType::Fifo => FileKind::Fifo,
-            _ => FileKind::Other,
-        },
+        kind,
         id: FileId { device: stat.st_dev as u64, inode: stat.st_ino as u64 },
-        len: stat.st_size as u64,
-        modified: time(stat.st_mtime as i64, stat.st_mtime_nsec as u64),
-        status_changed: time(stat.st_ctime as i64, stat.st_ctime_nsec as u64),
+        len: if kind == FileKind::File { stat.st_size as u64 } else { 0 },
+        modified: (stat.st_mtime as i64, stat.st_mtime_nsec as u32),
+        changed: (stat.st_ctime as i64, stat.st_ctime_nsec as u32),
         links: stat.st_nlink as u64,
         mode: stat.st_mode as u32 & 0o7777,
         owner: (stat.st_uid, stat.st_gid),
-        has_blocks: stat.st_blocks > 0,
+        device: (rustix::fs::major(device), rustix::fs::minor(device)),
+        blocks: stat.st_blocks as u64,
     }
 }
 
@@ -105,6 +102,12 @@ impl Descriptor {
 
 pub fn is_on_read_only_storage(file: &File) -> bool {
     rustix::fs::fstatvfs(file).is_ok_and(|system| system.f_flag.contains(StatVfsMountFlags::RDONLY))
+}
+
+/// The size of the file system that a file is on. It is 0 for those that make their files up, such
+/// as /proc.
+pub fn capacity(file: &File) -> Option<u64> {
+    rustix::fs::fstatvfs(file).ok().map(|system| system.f_blocks.saturating_mul(system.f_frsize))
 }
 
 /// Gives a file mode 0600, where the file system has modes.

@@ -13,6 +13,7 @@ use rustix::io::Errno;
 use super::{file, raw};
 
 const PIPE_SIZE: usize = 1 << 20;
+const BTRFS: u32 = 0x9123_683e;
 
 /// `None` if such a file could not be given a name.
 pub fn unnamed_file_flags() -> Option<OFlags> {
@@ -52,6 +53,10 @@ fn file_system_type(file: &File) -> Option<u32> {
     rustix::fs::fstatfs(file).ok().map(|system| system.f_type as u32)
 }
 
+pub fn is_btrfs(file: &File) -> bool {
+    file_system_type(file) == Some(BTRFS)
+}
+
 pub fn is_smb(file: &File) -> bool {
     const CIFS: u32 = 0xff53_4d42;
     const SMB2: u32 = 0xfe53_4d42;
@@ -72,10 +77,23 @@ pub fn sync_file_system(file: &File) -> Option<io::Result<()>> {
 /// one, it never reaches the driver.
 pub fn syncs_as_a_whole(file: &File) -> bool {
     const EXT: u32 = 0xef53;
-    const BTRFS: u32 = 0x9123_683e;
     const XFS: u32 = 0x5846_5342;
     const F2FS: u32 = 0xf2f5_2010;
     matches!(file_system_type(file), Some(EXT | BTRFS | XFS | F2FS))
+}
+
+/// Before Linux 5.8, syncing a file system succeeds whatever the disk said.
+pub fn whole_sync_reports_errors() -> bool {
+    let release = std::fs::read_to_string("/proc/sys/kernel/osrelease").unwrap_or_default();
+    let numbers =
+        release.split(|it: char| !it.is_ascii_digit()).map_while(|it| it.parse::<u32>().ok());
+    numbers.take(2).ge([5, 8])
+}
+
+/// Starts writing all of a file's changed pages to the disk.
+pub fn write_back_all(file: &File) -> io::Result<()> {
+    let flags = libc::SYNC_FILE_RANGE_WAIT_BEFORE | libc::SYNC_FILE_RANGE_WRITE;
+    raw::sync_file_range(file, 0, 0, flags)
 }
 
 /// Whether the disk took this file's data. Before Linux 5.8, syncing a file system does not say.

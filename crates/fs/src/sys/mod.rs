@@ -10,6 +10,8 @@ pub mod folder;
 pub mod linux;
 #[cfg_attr(windows, path = "windows_lock.rs")]
 pub mod lock;
+#[cfg_attr(windows, path = "windows_node.rs")]
+pub mod node;
 #[cfg_attr(windows, path = "windows_raw.rs")]
 #[allow(unsafe_code)]
 mod raw;

@@ -18,6 +18,10 @@ pub fn write_back(_file: &File, _fresh: Range<u64>, _old: Option<Range<u64>>) ->
     Ok(())
 }
 
+pub fn is_btrfs(_file: &File) -> bool {
+    false
+}
+
 pub fn is_smb(_file: &File) -> bool {
     false
 }
@@ -32,6 +36,14 @@ pub fn sync_file_system(_file: &File) -> Option<io::Result<()>> {
 
 pub fn syncs_as_a_whole(_file: &File) -> bool {
     false
+}
+
+pub fn whole_sync_reports_errors() -> bool {
+    false
+}
+
+pub fn write_back_all(file: &File) -> io::Result<()> {
+    file.sync_data()
 }
 
 pub fn check_written(file: &File) -> io::Result<()> {

@@ -9,13 +9,3 @@ pub fn copy(from: &File, to: &File) -> io::Result<Vec<NotKept>> {
     let refusal = to.set_permissions(from.metadata()?.permissions()).err();
     Ok(refusal.map(|source| NotKept { what: "the attributes", source }).into_iter().collect())
 }
-
-/// An extended attribute's value. Windows has none.
-pub fn attribute(_: &File, _: &str) -> Option<Vec<u8>> {
-    None
-}
-
-/// Fails, since Windows has no extended attributes.
-pub fn set_attribute(_: &File, _: &str, _: &[u8]) -> io::Result<()> {
-    Err(io::ErrorKind::Unsupported.into())
-}

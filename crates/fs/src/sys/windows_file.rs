@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::os::windows::fs::OpenOptionsExt;
+use std::os::windows::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Component, Path, PathBuf, Prefix};
 
 use windows_sys::Win32::Storage::FileSystem::FILE_FLAG_BACKUP_SEMANTICS;
@@ -13,16 +13,24 @@ pub(super) const ALSO_FOLDERS: u32 = FILE_FLAG_BACKUP_SEMANTICS;
 
 /// All that is known of a pipe, a console or `NUL`.
 const DEVICE: FileInfo = FileInfo {
-    kind: FileKind::Other,
+    kind: FileKind::CharacterDevice,
     id: FileId { device: 0, inode: 0 },
     len: 0,
-    modified: None,
-    status_changed: None,
+    modified: (0, 0),
+    changed: (0, 0),
     links: 1,
     mode: 0,
     owner: (0, 0),
-    has_blocks: true,
+    device: (0, 0),
+    blocks: u64::MAX,
 };
+
+/// Windows counts tenths of microseconds from 1601.
+fn time(ticks: u64) -> (i64, u32) {
+    const TICKS: u64 = 10_000_000;
+    const SECONDS_TO_1970: i64 = 11_644_473_600;
+    ((ticks / TICKS) as i64 - SECONDS_TO_1970, (ticks % TICKS * 100) as u32)
+}
 
 impl FileInfo {
     /// Describes an open file.
@@ -31,13 +39,15 @@ impl FileInfo {
         // Windows either calls a pipe, a console or `NUL` a file, or cannot describe it.
         if winapi_util::file::typ(file)?.is_disk() {
             let (metadata, more) = (file.metadata()?, winapi_util::file::information(file)?);
-            info.kind = match metadata.file_type() {
-                kind if kind.is_symlink() => FileKind::Link,
-                kind if kind.is_dir() => FileKind::Folder,
-                _ => FileKind::File,
+            (info.kind, info.mode, info.len) = match metadata.file_type() {
+                kind if kind.is_symlink() => (FileKind::Link, 0o777, 0),
+                kind if kind.is_dir() => (FileKind::Folder, 0o755, 0),
+                _ if metadata.permissions().readonly() => (FileKind::File, 0o444, metadata.len()),
+                _ => (FileKind::File, 0o644, metadata.len()),
             };
             info.id = FileId { device: more.volume_serial_number(), inode: more.file_index() };
-            (info.len, info.modified) = (metadata.len(), metadata.modified().ok());
+            info.modified = time(metadata.last_write_time());
+            info.changed = info.modified;
             info.links = more.number_of_links();
         }
         Ok(info)
@@ -89,6 +99,11 @@ impl Descriptor {
 /// It shows only when a write fails.
 pub fn is_on_read_only_storage(_file: &File) -> bool {
     false
+}
+
+/// It cannot tell.
+pub fn capacity(_file: &File) -> Option<u64> {
+    None
 }
 
 pub fn make_private(_file: &File) {}

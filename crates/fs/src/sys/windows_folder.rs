@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 
 use windows_sys::Win32::Foundation::{ERROR_ACCESS_DENIED, ERROR_SHARING_VIOLATION};
 use windows_sys::Win32::Storage::FileSystem::{
-    FILE_FLAG_DELETE_ON_CLOSE, FILE_FLAG_OPEN_REPARSE_POINT,
+    FILE_FLAG_DELETE_ON_CLOSE, FILE_FLAG_OPEN_REPARSE_POINT, FILE_READ_ATTRIBUTES,
+    FILE_WRITE_ATTRIBUTES,
 };
 
 use super::file::ALSO_FOLDERS;
@@ -45,6 +46,8 @@ fn lock_name(name: &OsStr) -> String {
     format!(".sivcrypt-{:010x}", (hash ^ hash >> 40) & 0xff_ffff_ffff)
 }
 
+/// A folder, in which all is done by name and no link is followed.
+#[derive(Debug)]
 pub struct Folder(PathBuf);
 
 impl Folder {
@@ -53,10 +56,34 @@ impl Folder {
         Self(Path::new(".").join(path))
     }
 
-    pub fn exists(&self) -> bool {
+    /// Opens the folder that a path leads to, through any links.
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let folder = Self::at(path);
+        if folder.0.metadata()?.is_dir() {
+            Ok(folder)
+        } else {
+            Err(ErrorKind::NotADirectory.into())
+        }
+    }
+
+    /// Opens it for its metadata.
+    pub fn open_itself(&self) -> io::Result<File> {
+        let open =
+            |access| File::options().access_mode(access).custom_flags(ALSO_FOLDERS).open(&self.0);
+        open(FILE_READ_ATTRIBUTES | FILE_WRITE_ATTRIBUTES).or_else(|_| open(0))
+    }
+
+    pub(super) fn open_for_times(&self, name: &OsStr) -> io::Result<File> {
+        let mut options = File::options();
+        options.access_mode(FILE_WRITE_ATTRIBUTES).custom_flags(ALSO_FOLDERS | LINK_ITSELF);
+        options.open(self.0.join(name))
+    }
+
+    pub(crate) fn exists(&self) -> bool {
         self.0.is_dir()
     }
 
+    /// Opens a folder in it.
     pub fn subfolder(&self, name: &OsStr) -> io::Result<Self> {
         match self.info(name)?.kind {
             FileKind::Folder => Ok(Self(self.0.join(name))),
@@ -64,71 +91,112 @@ impl Folder {
         }
     }
 
+    /// Fails if the name is taken.
     pub fn create_subfolder(&self, name: &OsStr, _access: Access) -> io::Result<()> {
         fs::create_dir(self.0.join(name))
     }
 
-    pub fn names(&self) -> io::Result<Vec<OsString>> {
-        fs::read_dir(&self.0)?.map(|entry| Ok(entry?.file_name())).collect()
+    /// The names in it, in no order.
+    pub fn listing(&self) -> io::Result<impl Iterator<Item = io::Result<OsString>> + use<>> {
+        Ok(fs::read_dir(&self.0)?.map(|entry| Ok(entry?.file_name())))
     }
 
+    /// Describes what has a name, or with `.` the folder itself.
     pub fn info(&self, name: &OsStr) -> io::Result<FileInfo> {
         // A stream could be written, but not given its name in the end.
         if name.as_encoded_bytes().contains(&b':') {
             return Err(io::Error::new(ErrorKind::InvalidFilename, "a colon names a stream"));
+        } else if name == "." {
+            return FileInfo::at(&self.0);
         }
         let mut options = File::options();
         options.access_mode(0).custom_flags(ALSO_FOLDERS | LINK_ITSELF);
         FileInfo::of(&options.open(self.0.join(name))?)
     }
 
-    pub fn target_of(&self, name: &OsStr) -> Option<FileInfo> {
+    pub(crate) fn target_of(&self, name: &OsStr) -> Option<FileInfo> {
         FileInfo::at(&self.0.join(name)).ok()
     }
 
-    pub fn open_file(&self, name: &OsStr, also_to_write: bool) -> io::Result<File> {
+    pub(crate) fn open_file(&self, name: &OsStr, also_to_write: bool) -> io::Result<File> {
         if self.info(name)?.kind == FileKind::Link {
             return Err(ErrorKind::InvalidInput.into());
         }
         File::options().read(true).write(also_to_write).open(self.0.join(name))
     }
 
+    /// Creates a file to write. Fails if the name is taken.
     pub fn create_file(&self, name: &OsStr, _access: Access) -> io::Result<File> {
         File::create_new(self.0.join(name))
     }
 
-    pub fn create_unnamed(&self, _access: Access) -> Option<File> {
+    /// Opens a file to read.
+    pub fn open_quietly(&self, name: &OsStr) -> io::Result<File> {
+        self.open_file(name, false)
+    }
+
+    /// A symbolic link's target, with `/` between its components.
+    pub fn read_link(&self, name: &OsStr) -> io::Result<Vec<u8>> {
+        Ok(fs::read_link(self.0.join(name))?.to_string_lossy().replace('\\', "/").into_bytes())
+    }
+
+    /// Creates a link to a file, by a relative path: another could lead to a server.
+    pub fn create_link(&self, name: &OsStr, target: &[u8]) -> io::Result<()> {
+        let target = String::from_utf8_lossy(target).replace('/', "\\");
+        if target.starts_with('\\') || target.contains(':') {
+            return Err(io::Error::new(ErrorKind::PermissionDenied, "its target is not relative"));
+        }
+        std::os::windows::fs::symlink_file(target, self.0.join(name))
+    }
+
+    /// Windows has no FIFOs or devices in folders.
+    pub fn create_special(&self, _: &OsStr, _: FileKind, _: (u32, u32)) -> io::Result<()> {
+        Err(ErrorKind::Unsupported.into())
+    }
+
+    pub(crate) fn create_unnamed(&self, _access: Access) -> Option<File> {
         None
     }
 
-    pub fn name_unnamed(&self, _file: &File, _name: &OsStr) -> io::Result<()> {
+    pub(crate) fn name_unnamed(&self, _file: &File, _name: &OsStr) -> io::Result<()> {
         Err(ErrorKind::Unsupported.into())
     }
 
-    pub fn link(&self, from: &OsStr, to: &OsStr) -> io::Result<()> {
-        fs::hard_link(self.0.join(from), self.0.join(to))
+    /// Gives a file a further name in the folder `into`. Fails if that is taken.
+    pub fn link(&self, from: &OsStr, into: &Self, to: &OsStr) -> io::Result<()> {
+        fs::hard_link(self.0.join(from), into.0.join(to))
     }
 
-    pub fn rename(&self, from: &OsStr, to: &OsStr) -> io::Result<()> {
-        patiently(|| fs::rename(self.0.join(from), self.0.join(to)))
+    /// Moves anything to a name in the folder `into`, and replaces a file that has it.
+    pub fn rename(&self, from: &OsStr, into: &Self, to: &OsStr) -> io::Result<()> {
+        patiently(|| fs::rename(self.0.join(from), into.0.join(to)))
     }
 
-    pub fn rename_unless_taken(&self, _from: &OsStr, _to: &OsStr) -> io::Result<()> {
+    pub(crate) fn rename_unless_taken(&self, _from: &OsStr, _to: &OsStr) -> io::Result<()> {
         Err(ErrorKind::Unsupported.into())
     }
 
+    /// Removes anything but a folder.
     pub fn remove(&self, name: &OsStr) -> io::Result<()> {
-        fs::remove_file(self.0.join(name))
+        let path = self.0.join(name);
+        // A link to a folder is removed as a folder is.
+        fs::remove_file(&path)
+            .or_else(|error| if path.is_symlink() { fs::remove_dir(&path) } else { Err(error) })
+    }
+
+    /// Removes an empty folder.
+    pub fn remove_folder(&self, name: &OsStr) -> io::Result<()> {
+        fs::remove_dir(self.0.join(name))
     }
 
     /// Flushing a file after its rename commits the rename too, and any folder made before it.
-    pub fn sync(&self, _inside: &File) -> io::Result<()> {
+    pub(crate) fn sync(&self, _inside: &File) -> io::Result<()> {
         Ok(())
     }
 
     /// A folder takes no lock, so this waits for a file that only one can have open, and that goes
     /// away however its holder ends.
-    pub fn lockable(&self, name: &OsStr) -> io::Result<File> {
+    pub(crate) fn lockable(&self, name: &OsStr) -> io::Result<File> {
         let mut options = File::options();
         options.write(true).create(true).share_mode(0);
         options.custom_flags(FILE_FLAG_DELETE_ON_CLOSE | LINK_ITSELF);
@@ -147,7 +215,7 @@ impl Folder {
     }
 
     /// Only NTFS can, in later versions.
-    pub fn cannot_replace_open_files(&self) -> bool {
+    pub(crate) fn cannot_replace_open_files(&self) -> bool {
         true
     }
 }

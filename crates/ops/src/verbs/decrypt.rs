@@ -78,7 +78,7 @@ impl Keys {
         let is_range = part.offset.is_some() || part.length.is_some();
         // Only a whole file may pass for the original.
         let info = opened.info.filter(|_| !is_range);
-        let (modified, existing) = (info.and_then(|info| info.modified), target.existing().filter(|_| outputs.options.update));
+        let (modified, existing) = (info.and_then(|info| info.modified_time()), target.existing().filter(|_| outputs.options.update));
         let mut is_stale = false;
         if let (Some(location), Some(info), Some(existing)) = (location, info, existing)
             && existing.may_have_time_of(&info)
@@ -86,12 +86,20 @@ impl Keys {
         {
             let container = Source::file(name.clone(), location).container(&self.session, part.salvage)?;
             is_stale = !update::holds(self.unlock(container).about(&name)?.threads(threads), &output);
-            is_stale &= existing.modified <= modified;
+            is_stale &= existing.modified <= info.modified;
         }
         // Before any prompt.
         let wanted_time = modified.filter(|_| !is_stale);
-        if !outputs.is_needed(&target, wanted_time)? {
-            if existing.is_some_and(|it| it.modified > modified) && !outputs.options.force {
+        let is_needed = match outputs.is_needed(&target, wanted_time) {
+            // An archive is often named after the folder that it holds.
+            Err(failure) if failure.remedy == Some(Remedy::NameAFile) && !opened.is_pipe => {
+                let has_frames = Container::open(opened.body).is_ok_and(|it| it.header().has_frames());
+                return Err(if has_frames { failure.remedy(Remedy::Unpack) } else { failure });
+            }
+            is_needed => is_needed?,
+        };
+        if !is_needed {
+            if existing.is_some_and(|it| it.modified_time() > modified) && !outputs.options.force {
                 self.session.warn(format_args!("{}: skipped, since it is newer than {name}", target.name));
             }
             return Ok(Transfer::default());

@@ -29,7 +29,7 @@ impl Locks {
         }
         // A file is opened before folders are made for it.
         let mut opened = source.start(&self.session, Reading::Plaintext)?;
-        let modified = opened.info.and_then(|info| info.modified);
+        let modified = opened.info.and_then(|info| info.modified_time());
         let mut is_stale = false;
         if outputs.options.update
             && let (Some(location), Some(info), Some(existing)) = (&location, &opened.info, target.existing())

@@ -4,7 +4,6 @@ pub mod decrypt;
 mod encrypt;
 pub mod keygen;
 pub mod pack;
-mod pattern_file;
 pub mod rekey;
 pub mod repair;
 mod state;

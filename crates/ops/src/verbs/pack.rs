@@ -1,20 +1,20 @@
 //! Storing trees.
 
 use std::ffi::OsString;
-use std::io::{self, IoSlice, Write};
+use std::fs::File;
+use std::io::{self, IoSlice, Read, Write};
 use std::path::{Path, PathBuf};
 
 use sivcrypt_archive::{Error, Packed, Packer};
 use sivcrypt_format::{Container, Input};
 use sivcrypt_fs::{FileId, FileInfo, FileKind};
 
-use super::pattern_file;
 use super::state::State;
 use crate::credentials::given::Given;
 use crate::credentials::locks::Locks;
 use crate::environment;
 use crate::escape::escape;
-use crate::failure::{About, Failure, cannot};
+use crate::failure::{About, Failure, Status, cannot};
 use crate::remedy::Remedy;
 use crate::target::{OutputOptions, Sink, Target};
 use crate::ui::Ui;
@@ -24,10 +24,14 @@ use crate::ui::Ui;
 #[allow(missing_docs)]
 pub struct PackOptions {
     pub paths: Vec<PathBuf>,
+    /// What relative paths start from.
+    pub directory: PathBuf,
     pub exclude: Vec<OsString>,
     /// Files with a pattern on each line.
     pub exclude_from: Vec<Given>,
     pub one_file_system: bool,
+    pub solid: bool,
+    pub verbose: bool,
     /// The file that keeps the state. It advances only once the archive is known to be stored.
     pub snapshot: Option<PathBuf>,
     pub force: bool,
@@ -51,11 +55,14 @@ impl Locks {
             Error::Output(error) => Failure::from(error).about(&name),
             error => Failure::of_archives(error, &[]),
         };
-        for file in std::mem::take(&mut options.exclude_from) {
-            options.exclude.extend(pattern_file::read(file)?);
+        let packer = Packer::within(&options.directory, &options.paths).map_err(failed)?;
+        let mut packer = packer.one_file_system(options.one_file_system).solid(options.solid).verbose(options.verbose);
+        for list in std::mem::take(&mut options.exclude_from) {
+            let (name, text) = read_list(list)?;
+            packer = packer.exclude_list(name, &text);
         }
-        let packer = Packer::new(&options.paths).map_err(failed)?.one_file_system(options.one_file_system);
         let packer = options.exclude.iter().fold(packer, Packer::exclude);
+        packer.check().map_err(failed)?;
         let rules = OutputOptions { force: options.force, no_sync: options.no_sync, ..OutputOptions::default() };
         let outputs = self.session.outputs(rules, self.content(), options.input_at(&target)?);
 
@@ -97,10 +104,25 @@ impl PackOptions {
             return Err(Failure::usage("the archive and the snapshot's state need two names"));
         }
         let Some(output) = target.existing().filter(|it| it.kind == FileKind::File) else { return Ok(None) };
-        let is_named = self.paths.iter().chain(&self.snapshot).any(|path| FileInfo::at(path).is_ok_and(|it| it.id == output.id));
+        let is_named = self.paths.iter().map(|it| self.directory.join(it)).chain(self.snapshot.clone()).any(|path| FileInfo::at(&path).is_ok_and(|it| it.id == output.id));
         let is_earlier_output = || target.location().is_some_and(sivcrypt_fs::may_be_a_container);
         Ok((is_named && !is_earlier_output()).then_some(output.id))
     }
+}
+
+fn read_list(list: Given) -> Result<(PathBuf, Vec<u8>), Failure> {
+    const MOST_BYTES: usize = 1 << 20;
+    let (name, file) = match list {
+        Given::File(path) => (path.clone(), File::open(&path).map_err(cannot("open")).about(escape(path))?),
+        Given::Open(name, file) => (name.into(), file),
+        _ => return Err(Failure::usage("patterns must come from a file")),
+    };
+    let mut text = Vec::new();
+    file.take(MOST_BYTES as u64 + 1).read_to_end(&mut text).map_err(cannot("read")).about(escape(&name))?;
+    if text.len() > MOST_BYTES {
+        return Err(Failure::new(Status::Limit, "a file of patterns is limited to 1 MiB").about(escape(name)));
+    }
+    Ok((name, text))
 }
 
 fn may_be_an_archive(input: Input) -> bool {

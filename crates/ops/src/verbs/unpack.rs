@@ -12,6 +12,7 @@ use crate::failure::{About, Failure, Status};
 use crate::remedy::Remedy;
 use crate::session::Session;
 use crate::source::Source;
+use crate::target::{Content, OutputOptions, Target};
 
 /// How to restore a tree. The fields are those of [`Unpacker`].
 #[derive(Default)]
@@ -19,10 +20,22 @@ use crate::source::Source;
 pub struct UnpackOptions {
     pub directory: PathBuf,
     pub only: Vec<OsString>,
+    pub exclude: Vec<OsString>,
+    pub strip_components: usize,
+    pub trust_archive: bool,
+    pub verbose: bool,
     pub salvage: bool,
     pub numeric_owner: bool,
     pub force: bool,
     pub no_sync: bool,
+}
+
+impl UnpackOptions {
+    fn unpacker(&self) -> Unpacker {
+        let unpacker = Unpacker::new().replace(self.force).numeric_owner(self.numeric_owner).sync(!self.no_sync);
+        let unpacker = unpacker.strip_components(self.strip_components).trust(self.trust_archive).verbose(self.verbose);
+        self.exclude.iter().fold(self.only.iter().fold(unpacker, Unpacker::only), Unpacker::exclude)
+    }
 }
 
 impl Keys {
@@ -39,15 +52,37 @@ impl Keys {
         &self,
         archives: Vec<Source>,
         options: &UnpackOptions,
-        report: &mut (dyn FnMut(Failure) + Send),
+        report: &mut dyn FnMut(Failure),
     ) -> Result<Unpacked, Failure> {
-        let unpacker = Unpacker::new().replace(options.force).numeric_owner(options.numeric_owner).sync(!options.no_sync);
         let paths = archives.iter().filter_map(|archive| Some(archive.location()?.path().into()));
-        let unpacker = self.session.protected_paths().chain(paths).fold(unpacker, Unpacker::spare);
-        let unpacker = options.only.iter().fold(unpacker, Unpacker::only);
+        let unpacker = self.session.protected_paths().chain(paths).fold(options.unpacker(), Unpacker::spare);
         let (names, unlocked) = self.unlock_all(archives, options.salvage)?;
         let notify = |notice| self.session.judge(notice, &names).into_iter().for_each(&mut *report);
-        unpacker.unpack(unlocked, &options.directory, notify).map_err(|error| failure(error, &names, options.salvage))
+        let unpacked = unpacker.unpack(unlocked, &options.directory, notify).map_err(|error| failure(error, &names, options.salvage))?;
+        if let (count, Some(first)) = (unpacked.strangers, &unpacked.first_stranger) {
+            let (names, first) = (if count == 1 { "name is" } else { "names are" }, escape(first));
+            self.session.warn(format_args!("in the restored folders, {count} {names} not from the archive, such as {first}"));
+        }
+        Ok(unpacked)
+    }
+
+    /// Writes and commits the content of the one file that the options select.
+    pub fn extract(
+        &self,
+        archives: Vec<Source>,
+        options: &UnpackOptions,
+        target: Target,
+        report: &mut dyn FnMut(Failure),
+    ) -> Result<u64, Failure> {
+        let rules = OutputOptions { force: options.force, no_sync: options.no_sync, ..OutputOptions::default() };
+        let mut sink = self.session.outputs(rules, Content::Plaintext, archives.iter().filter_map(Source::id)).create(target)?;
+        let (names, unlocked) = self.unlock_all(archives, false)?;
+        let notify = |notice| self.session.judge(notice, &names).into_iter().for_each(&mut *report);
+        let len = options.unpacker().extract(unlocked, &mut sink, notify).map_err(|error| match error {
+            Error::Output(error) => Failure::from(error).about(&sink.name),
+            error => failure(error, &names, false),
+        })?;
+        sink.commit().map(|_| len)
     }
 
     fn unlock_all(&self, archives: Vec<Source>, salvages: bool) -> Result<(Vec<String>, Vec<Unlocked<'static>>), Failure> {
@@ -79,7 +114,12 @@ impl Session {
             Notice::Entry(name, problem @ Problem::Socket) => self.warn(format_args!("{}: {problem}", escape(name))),
             Notice::Mended(number, report) => self.warn_if_mended(Some(&report), &names[number]),
             Notice::Entry(name, problem @ Problem::Lost) => return Some(damaged(&problem).about(escape(name))),
-            Notice::Entry(name, problem) => return Some(Failure::new(Status::Incomplete, problem).about(escape(name))),
+            Notice::Entry(name, problem) => {
+                let remedy = Remedy::of_entry(&problem, &name);
+                return Some(Failure { remedy, ..Failure::new(Status::Incomplete, problem) }.about(escape(name)));
+            }
+            Notice::Done(name) => self.ui.entry(&escape(name)),
+            Notice::Unmatched(pattern) => self.warn(format_args!("{}: this pattern matched nothing", escape(pattern))),
             Notice::Damage(number, fault) => return Some(damaged(&fault).about(&names[number])),
             Notice::IndexLost(number) => {
                 let message = "its index is lost, so its deletions, and its entries after the first damage, are unknown";

@@ -4,22 +4,22 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 
 use sivcrypt_format::{Container, Encryptor, Input, Unlocked};
-use sivcrypt_fs::{FileInfo, Location};
+use sivcrypt_fs::{FileInfo, Location, Node};
 use zeroize::Zeroizing;
 
 /// A header names no recipient, so an output remembers them beside itself.
-const RECIPIENTS: &str = "user.sivcrypt.recipients";
+const RECIPIENTS: &[u8] = b"user.sivcrypt.recipients";
 
 pub fn note_recipients(output: &File, encryptor: &Encryptor) {
     // Without the note the file is redone, which costs only time.
-    let _ = encryptor.recipients_digest().map(|digest| sivcrypt_fs::set_attribute(output, RECIPIENTS, &digest));
+    let _ = encryptor.recipients_digest().map(|digest| Node::Open(output).set_attribute(RECIPIENTS, Some(&digest)));
 }
 
 pub fn is_container_current(output: &File, encryptor: &Encryptor, input: (&Location, &FileInfo)) -> bool {
     let Ok(container) = Container::open(Input::positioned(output)) else { return false };
-    let digest = encryptor.recipients_digest().map(Vec::from);
+    let is_noted = |digest: [u8; 32]| Node::Open(output).attributes().is_ok_and(|all| all.contains(&(RECIPIENTS.into(), digest.into())));
     if !encryptor.has_locked(container.header())
-        || digest.is_some() && digest != sivcrypt_fs::attribute(output, RECIPIENTS)
+        || !encryptor.recipients_digest().is_none_or(is_noted)
     {
         false
     } else if !input.1.is_older_than(output) {

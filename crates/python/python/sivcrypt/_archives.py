@@ -9,7 +9,7 @@ from ._credentials import DEFAULT_LEVEL, KeyOptions, Keys, LockOptions, Locks, f
 from ._errors import UsageError, raise_with
 from ._places import Input, Output, source, target
 from ._reports import Entry, Packed, Unpacked
-from ._values import Many, Path, each
+from ._values import Many, Path, each, within
 
 
 def _chain(archives: Many[Input]) -> list[SimpleNamespace]:
@@ -24,6 +24,8 @@ def pack(
     output: Output,
     *,
     locks: Locks | None = None,
+    directory: Path = "",
+    solid: bool = False,
     exclude: Many[str] = None,
     exclude_from: Many[Path] = None,
     one_file_system: bool = False,
@@ -41,6 +43,8 @@ def pack(
         raise UsageError("no_compress goes with neither compress nor locks")
     settings = SimpleNamespace(
         paths=names,
+        directory=directory,
+        solid=solid,
         exclude=each(exclude),
         exclude_from=files(exclude_from),
         one_file_system=one_file_system,
@@ -65,23 +69,34 @@ def list_archive(
 
 def unpack(
     archives: Many[Input],
-    directory: Path,
+    directory: Path = ".",
     *,
     keys: Keys | None = None,
     only: Many[str] = None,
+    exclude: Many[str] = None,
+    strip_components: int = 0,
+    output: Output | None = None,
+    trust_archive: bool = False,
     salvage: bool = False,
     numeric_owner: bool = False,
     force: bool = False,
     no_sync: bool = False,
     **options: Unpack[KeyOptions],
 ) -> Unpacked:
-    """Restores a full archive and its increments. If an entry is lost, it raises at the end."""
+    """Restores a full archive and its increments. If an entry is lost, it raises at the end.
+
+    With `output`, the content of the one file that `only` names goes there instead.
+    """
     patterns: list[str] = each(only)
     if only is not None and not patterns:
         raise UsageError("only is empty; None restores everything")
     settings = SimpleNamespace(
         directory=os.fsdecode(directory),
         only=patterns,
+        exclude=each(exclude),
+        strip_components=within("strip_components", strip_components, 0, 2**31),
+        output=None if output is None else target(output),
+        trust_archive=trust_archive,
         salvage=salvage,
         numeric_owner=numeric_owner,
         force=force,

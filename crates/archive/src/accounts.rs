@@ -10,10 +10,18 @@ pub(crate) struct Accounts {
 }
 
 impl Accounts {
+    pub fn users() -> Self {
+        Self::read("/etc/passwd")
+    }
+
+    pub fn groups() -> Self {
+        Self::read("/etc/group")
+    }
+
     /// Without the file there are only numbers.
-    pub fn read(path: &str) -> Self {
-        let mut accounts = Self::default();
-        for line in std::fs::read(path).unwrap_or_default().split(|&byte| byte == b'\n') {
+    fn read(path: &str) -> Self {
+        let (mut accounts, text) = (Self::default(), cfg!(unix).then(|| std::fs::read(path).ok()));
+        for line in text.flatten().unwrap_or_default().split(|&byte| byte == b'\n') {
             let mut fields = line.split(|&byte| byte == b':');
             if let (Some(name @ [_, ..]), Some(number)) = (fields.next(), fields.nth(1))
                 && let Ok(number) = String::from_utf8_lossy(number).parse()
