@@ -1,4 +1,4 @@
-"""Restore a suite 1 sivcrypt file from the specification alone, with the `cryptography` package.
+"""Restore a suite 1 sivcrypt file from the specification alone, with the packages `cryptography` and `blake3`.
 
     python restore.py --key-file KEY [--context TEXT] FILE >PLAINTEXT
     python restore.py --passphrase-file PASSPHRASE [--context TEXT] FILE >PLAINTEXT
@@ -27,6 +27,7 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
+from blake3 import blake3
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
@@ -39,15 +40,13 @@ from cryptography.hazmat.primitives.serialization import load_ssh_private_key
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
-
 MAGIC = b"\x89SIV\r\n\x1a\n"
 STORED_SEGMENT = 65536 + 16
 CONTEXT_FLAG, FRAMES_FLAG, SIGNATURE_FLAG, LOG_FLAG = 1, 2, 4, 8
+SIGNED_RECORDS_FLAG, UNKNOWN_FLAGS = 0x20, 0xC0
 TRAILER, LINK, INCOMPLETE = 64, 24, 6
 BLOCK, BODY, GROUP_BLOCKS = 4096, 4064, 4096
-KEY_SLOT, PASSPHRASE_SLOT, X25519_SLOT, PLUGIN_SLOT = 1, 2, 3, 6
+KEY_SLOT, PASSPHRASE_SLOT, X25519_SLOT, PLUGIN_SLOT, LOG_SLOT = 1, 2, 3, 6, 7
 SLOT_LENGTHS = {KEY_SLOT: 60, PASSPHRASE_SLOT: 85, X25519_SLOT: 80, 4: 1168}
 BECH32 = "qpzry9x8gf2tvdw0s3jn54khce6mua7l"
 
@@ -140,7 +139,7 @@ def read_header(file: BinaryIO) -> tuple[bytes, list[Slot]]:
     checksum = hashlib.sha256(header).digest()[:4]
     if take(4) != checksum or sum(kind == PASSPHRASE_SLOT for kind, _ in slots) > 1:
         raise ValueError("the header is damaged")
-    if suite != 1 or flags & ~(CONTEXT_FLAG | FRAMES_FLAG | SIGNATURE_FLAG | LOG_FLAG):
+    if suite != 1 or flags & UNKNOWN_FLAGS:
         raise ValueError("only suite 1 is supported")
     return bytes(header), slots
 
@@ -252,7 +251,7 @@ def runs(log: bytes) -> Iterator[tuple[int, bytes, list[Slot]]]:
             yield offset, header, slots
 
 
-def restore_run(run: bytes, key: bytes, trailer: int) -> bool:
+def restore_run(run: bytes, key: bytes, header: bytes) -> bool:
     """Takes a run from its link on, and says whether it is finished with nothing torn."""
     cipher, start = AESGCMSIV(key), LINK
     while True:
@@ -263,9 +262,9 @@ def restore_run(run: bytes, key: bytes, trailer: int) -> bool:
         except InvalidTag:
             return False
         if not record:
-            return end + trailer == len(run)
+            return end + trailer_length(header) == len(run)
         sys.stdout.buffer.write(record)
-        start = end
+        start = end + (TRAILER if header[10] & SIGNED_RECORDS_FLAG else 0)
 
 
 def restore_log(log: bytes, kind: int, secret: bytes, context: bytes) -> bool:
@@ -273,11 +272,13 @@ def restore_log(log: bytes, kind: int, secret: bytes, context: bytes) -> bool:
     is_whole = bool(found) and found[0][0] == 0
     ends = [offset for offset, _, _ in found[1:]] + [len(log)]
     for (offset, header, slots), end in zip(found, ends, strict=False):
-        run = log[offset + len(header) : end]
+        run, first = log[offset + len(header) : end], blake3(found[0][1]).digest()
+        if offset > found[0][0] and dict(slots).get(LOG_SLOT, first) not in (first, bytes(32)):
+            raise ValueError("a run belongs to another log")
         key = file_key(header, slots, kind, secret, context)
         key = derive(key, "log", header[8:11] + run[:LINK] + context)
         is_whole &= run[8:LINK] == log[max(offset - 16, 0) : offset].rjust(16, b"\0")
-        is_whole &= restore_run(run, key, trailer_length(header))
+        is_whole &= restore_run(run, key, header)
     return is_whole
 
 

@@ -31,7 +31,8 @@ static CHAIN: LazyLock<[[Vec<u8>; 2]; 2]> = LazyLock::new(|| {
     let decryptor = Decryptor::new().key(key);
     let full: &[u8] = include_bytes!("../../fixtures/archives/full.siv");
     [full, include_bytes!("../../fixtures/archives/increment-1.siv")].map(|file| {
-        let (mut archive, mut tar, mut index) = (decryptor.reader(file).unwrap(), Vec::new(), Vec::new());
+        let (mut archive, mut tar, mut index) =
+            (decryptor.reader(file).unwrap(), Vec::new(), Vec::new());
         archive.copy_to(&mut tar).unwrap();
         archive.index().unwrap().read_to_end(&mut index).unwrap();
         [tar, index]

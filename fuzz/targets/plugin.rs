@@ -63,7 +63,7 @@ impl PluginSession for Scripted {
 }
 
 /// A plugin that says `answer` after some talk, and what it hears.
-fn plugin(answer: &str, edits: &[Edit]) -> (Plugin, PluginRunner, Heard) {
+fn plugin(answer: &str, edits: &[Edit]) -> (Plugin, Heard) {
     let talk = "-> msg\naGk\n-> request-secret\nUElO\n-> confirm R28 Tm8\nPw\n-> grease\n\n";
     let mut script = format!("{talk}{answer}-> done\n\n").into_bytes();
     edit::apply(edits, &mut script, 32);

@@ -118,7 +118,9 @@ impl Damaged<'_> {
         assert_eq!(outcome.error.is_some(), first_bad.is_some());
         assert!(first_bad.is_none_or(|(bytes, _)| bytes.start == outcome.released.len()));
         for positioned in [false, true] {
-            outcome.assert_same_as(&Outcome::of(|output| self.unlock(positioned).decrypt(output)));
+            outcome.assert_same_as(&Outcome::of(|output| {
+                self.unlock(self.input(positioned)).decrypt(output)
+            }));
         }
     }
 

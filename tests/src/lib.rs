@@ -7,7 +7,7 @@ pub mod sandbox;
 pub mod vectors;
 
 pub use fastrand::Rng;
-pub use sivcrypt_test_macros::{needs_programs, needs_ptrace, needs_vectors};
+pub use sivcrypt_test_macros::{needs_programs, needs_ptrace, needs_root, needs_vectors};
 
 /// Whether `make cross` runs this under an emulator, which is up to a hundred times slower.
 pub fn is_emulated() -> bool {

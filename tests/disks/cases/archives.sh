@@ -57,3 +57,48 @@ a_mount_point_inside() {
     umount tree/mounted
 }
 run_on a_mount_point_inside ext4
+
+unpacked_through_fuse() {
+    small_files /tmp/tree 8
+    sivcrypt pack -k "$KEY" /tmp/tree -fo /tmp/tree.siv
+    through_fuse sivcrypt unpack -k "$KEY" /tmp/tree.siv -C new/out
+    power_cut
+    diff -r /tmp/tree new/out/tmp/tree
+}
+run_on unpacked_through_fuse ext4
+
+a_subvolume_inside() {
+    small_files tree 4
+    btrfs subvolume create tree/home >/dev/null
+    exits 6 sivcrypt pack -k "$KEY" tree --one-file-system -o outer.siv
+    says 'tree/home: a btrfs subvolume'
+    sivcrypt pack -k "$KEY" tree tree/home --one-file-system -o both.siv
+}
+run_on a_subvolume_inside btrfs
+
+# Each subvolume numbers its files from 257, and behind bindfs they share a device too.
+subvolumes_that_share_numbers() {
+    btrfs subvolume create data >/dev/null
+    btrfs subvolume create backups >/dev/null
+    cp "$OLD" data/file
+    touch backups/data.siv
+    through_fuse sivcrypt pack -k "$KEY" data -fo backups/data.siv
+    sivcrypt unpack -k "$KEY" backups/data.siv --only data/file -c | cmp - "$OLD"
+}
+run_on subvolumes_that_share_numbers btrfs
+
+one_name_that_cannot_be_restored() {
+    small_files /tmp/tree 4
+    head -c 150M /dev/zero >/tmp/tree/0/large
+    sivcrypt pack -k "$KEY" -C /tmp tree -fo /tmp/tree.siv
+    rm /tmp/tree/0/large
+    mkdir -p tree/1
+    cp "$OLD" tree/1/1
+    chattr +i tree/1/1
+    exits 6 sivcrypt unpack -k "$KEY" /tmp/tree.siv --force
+    says 'tree/0/large: not restored'
+    says 'tree/1/1: not restored'
+    diff -r -x 1 /tmp/tree tree
+    equal "$(find . -name '.sivcrypt-*')" ''
+}
+run_on one_name_that_cannot_be_restored ext4

@@ -74,6 +74,19 @@ _serve_fuse() {
     eventually mountpoint -q "$1"
 }
 
+# through_fuse COMMAND...: runs it in this folder as bindfs shows it, where `syncfs` does nothing.
+through_fuse() {
+    mkdir -p /run/bound
+    _serve_fuse /run/bound bindfs -f "$PWD" /run/bound
+    (cd /run/bound && "$@")
+    umount /run/bound
+    eventually _bindfs_is_gone
+}
+
+_bindfs_is_gone() {
+    ! grep -qsa "/run/boun[d]" /proc/[0-9]*/cmdline
+}
+
 # _serve STORE FOLDER
 _serve() {
     mkdir -p "$1" "$2"

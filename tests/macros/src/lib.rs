@@ -16,6 +16,13 @@ pub fn needs_ptrace(_arguments: TokenStream, test: TokenStream) -> TokenStream {
     ignored_if(cfg!(no_ptrace), "needs ptrace", test)
 }
 
+/// Marks a test that only root can run, in the same way. It goes by who builds the test.
+#[proc_macro_attribute]
+pub fn needs_root(_arguments: TokenStream, test: TokenStream) -> TokenStream {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    ignored_if(!status.contains("\nUid:\t0\t0\t"), "needs root", test)
+}
+
 fn ignored_if(cannot_run: bool, reason: &str, test: TokenStream) -> TokenStream {
     let is_test = |token: TokenTree| token.to_string() == "[test]";
     assert!(test.clone().into_iter().any(is_test), "this attribute goes above #[test]");

@@ -108,6 +108,9 @@ fn the_signed_files_and_the_logs_among_the_fixtures_open() {
         );
     }
     // This run is signed only at its end.
+    let trusting =
+        Decryptor::new().key(Key::parse(&read("v1/key.txt")).unwrap()).signer(signing_key.signer());
+    assert_eq!(open(&trusting, &read("signed/records-2000.siv")).unwrap(), pattern(2000));
     let (log, trusting) = (read("signed/log-1000.siv"), anyone().signer(signing_key.signer()));
     for (reader, expected) in [(anyone(), 1000), (trusting, 0)] {
         let unlocked = reader.unlock(Container::open(&log[..log.len() - 1]).unwrap()).unwrap();

@@ -96,7 +96,11 @@ fn short_and_interrupted_reads_change_nothing() {
 #[test]
 fn a_pipe_is_not_held_back_until_the_parity() {
     let mut pipe = &LARGE.file[..];
-    decryptor().reader(Input::stream(&mut pipe)).unwrap().read_exact(&mut [0; 200_000]).unwrap();
+    decryptor()
+        .reader(Input::stream(pipe.by_ref()))
+        .unwrap()
+        .read_exact(&mut [0; 200_000])
+        .unwrap();
     assert!(LARGE.file.len() - pipe.len() < 400_000);
 }
 
