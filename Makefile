@@ -42,7 +42,7 @@ lint:
 	$(CARGO) clippy --locked --manifest-path crates/bench/Cargo.toml --target-dir "$(CARGO_TARGET_DIR)" \
 		--all-targets $(WITHOUT_ZSTD) -- -D warnings
 	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --locked --no-deps --features sivcrypt-core/hazmat \
-		--package sivcrypt-archive --package sivcrypt-core --package sivcrypt-format --package sivcrypt-fs --package sivcrypt-research
+		--package sivcrypt-archive --package sivcrypt-core --package sivcrypt-format --package sivcrypt-fs --package sivcrypt-ops --package sivcrypt-research
 
 # Static like that of `make dist`, but from the same build of the libraries as the ordinary binary.
 $(STATIC): $(SOURCES)

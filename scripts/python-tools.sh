@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/cross/packages.sh
 
-packages=('cryptography>=45' 'mypy~=2.5.0' 'ruff~=0.17.8' pytest s3fs pandas distributed)
+packages=(blake3 'cryptography>=45' 'mypy~=2.5.0' 'ruff~=0.17.8' pytest s3fs pandas distributed)
 venv=$(realpath -m "${CARGO_TARGET_DIR:-target}/python")
 mkdir -p "$venv"
 exec 9>"$venv/lock"

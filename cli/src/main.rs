@@ -6,7 +6,7 @@
 //!
 //! 1. `args`, `hints`, `platform`: clap's structs; the words for each remedy; the process, its signals
 //!    and its terminal
-//! 2. `stdio`, `ui`: stdin and stdout; messages and prompts
+//! 2. `stdio`, `ui`, `person`: stdin and stdout; messages; prompts
 //! 3. `usage`, `plan`: help, usage errors and slips; the list of jobs
 //! 4. `input`, `options`, `report`: what a job reads; from arguments to options; JSON
 //! 5. `run`: doing many jobs
@@ -17,6 +17,7 @@ mod commands;
 mod hints;
 mod input;
 mod options;
+mod person;
 mod plan;
 mod platform;
 mod report;
@@ -40,7 +41,7 @@ fn main() -> ExitCode {
 fn dispatch(cli: Cli) -> Result<Status, Failure> {
     ui::set_quiet(cli.general.quiet);
     usage::catch_slips()?;
-    let session = &Session::new(ui::Person, cli.general.threads)?;
+    let session = &Session::new(person::Person, cli.general.threads)?;
     let done = |()| Status::Done;
     match cli.command {
         Command::Keygen(args) => commands::keygen::run(args, session).map(done),

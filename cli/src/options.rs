@@ -21,7 +21,8 @@ pub struct Options {
 
 /// Windows does not tell one pipe or device from another.
 fn is_same_pipe_as_stdin(path: &Path) -> Option<bool> {
-    let named = FileInfo::at(path).ok().filter(|it| it.kind != FileKind::File && path != "/dev/null")?;
+    let named =
+        FileInfo::at(path).ok().filter(|it| it.kind != FileKind::File && path != "/dev/null")?;
     Some(cfg!(unix) && named.id == FileInfo::of(&stdio::stdin().ok()?).ok()?.id)
 }
 
@@ -34,10 +35,16 @@ impl Options {
         // If a credential drained stdin, an empty input would be encrypted in the data's place.
         let is_stdin = names_stdin(&path) || is_same_pipe_as_stdin(&path) == Some(true);
         if is_stdin && std::mem::replace(&mut self.stdin_is_taken, true) {
-            return Err(Failure::usage("standard input cannot carry both a credential and something else")
-                .hint("name a file, or a pipe of its own such as <(pass show key)"));
+            return Err(Failure::usage(
+                "standard input cannot carry both a credential and something else",
+            )
+            .hint("name a file, or a pipe of its own such as <(pass show key)"));
         }
-        Ok(if names_stdin(&path) { Given::Open(escape(path), stdio::stdin()?) } else { Given::File(path) })
+        Ok(if names_stdin(&path) {
+            Given::Open(escape(path), stdio::stdin()?)
+        } else {
+            Given::File(path)
+        })
     }
 
     pub fn files(&mut self, paths: Vec<PathBuf>) -> Result<Vec<Given>, Failure> {
@@ -48,12 +55,18 @@ impl Options {
         path.map(|path| self.file(path)).transpose()
     }
 
-    pub fn credentials(&mut self, args: SecretArgs, identities: Vec<PathBuf>) -> Result<Credentials, Failure> {
+    pub fn credentials(
+        &mut self,
+        args: SecretArgs,
+        identities: Vec<PathBuf>,
+    ) -> Result<Credentials, Failure> {
         let variables = args.key_env.into_iter().map(Given::Variable);
         Ok(Credentials {
             keys: self.files(args.key_file)?.into_iter().chain(variables).collect(),
             identities: self.files(identities)?,
-            passphrase: self.optional(args.passphrase_file)?.or(args.passphrase_env.map(Given::Variable)),
+            passphrase: self
+                .optional(args.passphrase_file)?
+                .or(args.passphrase_env.map(Given::Variable)),
             asks_passphrase: args.passphrase,
         })
     }
@@ -72,7 +85,10 @@ impl Options {
             return Err(Failure::usage("a folder was given as a recipient")
                 .hint("-r names a public key; use --recursive for the files in a folder, or `sivcrypt pack`"));
         }
-        let typed = args.recipient.into_iter().map(|text| Given::Value(OsString::into_encoded_bytes(text).into()));
+        let typed = args
+            .recipient
+            .into_iter()
+            .map(|text| Given::Value(OsString::into_encoded_bytes(text).into()));
         Ok(LockOptions {
             credentials: self.credentials(args.secrets, Vec::new())?,
             both_roles: writer.both_roles,

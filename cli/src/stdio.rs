@@ -13,7 +13,9 @@ pub const STDIN: &str = "standard input";
 pub const STDOUT: &str = "standard output";
 
 fn opened(file: std::io::Result<Option<File>>, name: &str) -> Result<File, Failure> {
-    file.map_err(cannot("open")).about(name)?.ok_or_else(|| Failure::io(format!("{name} is closed")))
+    file.map_err(cannot("open"))
+        .about(name)?
+        .ok_or_else(|| Failure::io(format!("{name} is closed")))
 }
 
 pub fn stdin() -> Result<File, Failure> {

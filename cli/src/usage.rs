@@ -12,8 +12,12 @@ pub fn show(mut error: clap::Error) -> Result<Status, Failure> {
     if error.use_stderr() {
         defuse(&mut error);
         ui::print(&error.render().to_string());
-        if let Some("-d" | "--decrypt" | "-e" | "--encrypt") = std::env::args_os().nth(1).as_ref().and_then(|it| it.to_str()) {
-            ui::hint(&Remedy::Other("the verb comes first: `sivcrypt decrypt FILE`, or `sivcrypt encrypt FILE`"));
+        if let Some("-d" | "--decrypt" | "-e" | "--encrypt") =
+            std::env::args_os().nth(1).as_ref().and_then(|it| it.to_str())
+        {
+            ui::hint(&Remedy::Other(
+                "the verb comes first: `sivcrypt decrypt FILE`, or `sivcrypt encrypt FILE`",
+            ));
         }
         return Ok(Status::Usage);
     }
@@ -39,8 +43,11 @@ pub fn catch_slips() -> Result<(), Failure> {
             }
             _ => continue,
         };
-        if next.symlink_metadata().is_err_and(|error| error.kind() == std::io::ErrorKind::NotFound) {
-            return Err(Failure::io(format!("there is no such file as the word after {option}")).hint(hint));
+        if next.symlink_metadata().is_err_and(|error| error.kind() == std::io::ErrorKind::NotFound)
+        {
+            return Err(
+                Failure::io(format!("there is no such file as the word after {option}")).hint(hint)
+            );
         }
     }
     Ok(())

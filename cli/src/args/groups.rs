@@ -203,4 +203,3 @@ impl ContextArgs {
         self.context.as_deref().unwrap_or_default().as_encoded_bytes()
     }
 }
-

@@ -38,7 +38,13 @@ impl ProtectArgs {
         };
         let locks = LockArgs { secrets, recipient: Vec::new(), recipients_file: Vec::new() };
         let (trust_rng, allow_mixed_recipients, both_roles) = Default::default();
-        let writer = WriterArgs { seed_file: None, trust_rng, allow_mixed_recipients, both_roles, kdf: self.kdf };
+        let writer = WriterArgs {
+            seed_file: None,
+            trust_rng,
+            allow_mixed_recipients,
+            both_roles,
+            kdf: self.kdf,
+        };
         self.protect.then_some((locks, writer))
     }
 }

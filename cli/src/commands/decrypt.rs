@@ -16,7 +16,8 @@ pub fn run(mut args: DecryptArgs, session: &Session) -> Result<Status, Failure> 
     }
     args.output.stdout |= args.follow;
     let mut plan = Plan::new(&args.inputs, &Selection::Containers)?;
-    let destinations = naming::assign_destinations(&mut plan, &args.inputs, &args.output, Rename::DropExtension)?;
+    let destinations =
+        naming::assign_destinations(&mut plan, &args.inputs, &args.output, Rename::DropExtension)?;
     let keys = Keys::read(Options::beside(&plan).keys(args.keys)?, session)?;
     if args.json {
         stdout::check_report(keys.session(), plan.ids(), &destinations)?;
@@ -29,10 +30,13 @@ pub fn run(mut args: DecryptArgs, session: &Session) -> Result<Status, Failure> 
     if !plan.uses_terminal(&destinations) {
         ui::start_progress(plan.total_size().filter(|_| offset.is_none() && length.is_none()));
     }
-    let is_named_by_us = matches!(&destinations[..], [one] if one.path().is_some()) && args.output.output.is_none();
+    let is_named_by_us =
+        matches!(&destinations[..], [one] if one.path().is_some()) && args.output.output.is_none();
     Ok(run::each_write(&plan, session.threads, args.json, |index, threads| {
-        let (job, destination, part) = (&plan.jobs[index], &destinations[index], Part { offset, length, salvage });
-        let transfer = keys.decrypt(job.container()?, destination.target()?, &outputs, part, threads)?;
+        let (job, destination, part) =
+            (&plan.jobs[index], &destinations[index], Part { offset, length, salvage });
+        let transfer =
+            keys.decrypt(job.container()?, destination.target()?, &outputs, part, threads)?;
         if is_named_by_us && transfer.findings.as_ref().is_some_and(|it| it.is_archive()) {
             ui::hint(&Remedy::Unpack);
         }

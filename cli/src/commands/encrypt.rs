@@ -45,7 +45,8 @@ pub fn run(mut args: EncryptArgs, session: &Session) -> Result<Status, Failure> 
     if args.log && args.inputs.paths.len() > 1 {
         return Err(Failure::usage("--log takes one input"));
     }
-    let destinations = naming::assign_destinations(&mut plan, &args.inputs, &args.output, Rename::AddExtension)?;
+    let destinations =
+        naming::assign_destinations(&mut plan, &args.inputs, &args.output, Rename::AddExtension)?;
     let options = Options::beside(&plan).container(args.container)?;
     let locks = Locks::read(LockOptions { deterministic: args.deterministic, ..options }, session)?;
     match args.json {
@@ -55,7 +56,8 @@ pub fn run(mut args: EncryptArgs, session: &Session) -> Result<Status, Failure> 
     let outputs = locks.session().outputs((&args.output).into(), locks.content(), plan.ids());
     match &plan.jobs[..] {
         [job] if args.log => {
-            return append(&locks, (&job.origin, &destinations[0]), &outputs, args.flush_every).map(|()| plan.status);
+            return append(&locks, (&job.origin, &destinations[0]), &outputs, args.flush_every)
+                .map(|()| plan.status);
         }
         [] | [_] => {}
         // What would fail for every file fails once, and before any is touched.
@@ -66,7 +68,9 @@ pub fn run(mut args: EncryptArgs, session: &Session) -> Result<Status, Failure> 
         }
     }
     if !plan.uses_terminal(&destinations) {
-        ui::start_progress(plan.total_size().map(|size| size.saturating_mul(1 + u64::from(args.deterministic))));
+        ui::start_progress(
+            plan.total_size().map(|size| size.saturating_mul(1 + u64::from(args.deterministic))),
+        );
     }
     Ok(run::each_write(&plan, session.threads, args.json, |index, threads| {
         let (job, destination) = (&plan.jobs[index], &destinations[index]);

@@ -83,7 +83,8 @@ pub fn follow(
                 skip -= skipped;
                 output
                     .write_all(&buffer[skipped as usize..count])
-                    .map_err(cannot("write")).about(&output.name)?;
+                    .map_err(cannot("write"))
+                    .about(&output.name)?;
             }
             Err(error) if error.kind() == ErrorKind::WouldBlock => std::thread::sleep(PAUSE),
             Err(error) => return Err(error).about(origin),

@@ -14,10 +14,13 @@ pub fn run(args: KeygenArgs, session: &Session) -> Result<(), Failure> {
         _ => (KeyKind::Key, "key"),
     };
     let destination = Destination::named(args.output.as_deref());
-    let protection = args.protect.into_locks().map(|(locks, writer)| Options::default().locks(locks, writer));
-    let recipient = session.keygen(kind, args.trust_rng, protection.transpose()?, destination.target()?)?;
+    let protection =
+        args.protect.into_locks().map(|(locks, writer)| Options::default().locks(locks, writer));
+    let recipient =
+        session.keygen(kind, args.trust_rng, protection.transpose()?, destination.target()?)?;
     if destination.path().is_some() {
-        let public = recipient.map(|recipient| format!("\npublic key: {recipient}")).unwrap_or_default();
+        let public =
+            recipient.map(|recipient| format!("\npublic key: {recipient}")).unwrap_or_default();
         ui::tell(format_args!("wrote a new {word} to {destination}{public}"));
     }
     Ok(())

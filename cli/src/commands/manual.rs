@@ -17,5 +17,6 @@ pub fn completions(args: CompletionsArgs) -> Result<(), Failure> {
 pub fn manpages(args: ManpagesArgs) -> Result<(), Failure> {
     std::fs::create_dir_all(&args.dir)
         .and_then(|()| clap_mangen::generate_to(Cli::command(), &args.dir))
-        .map_err(cannot("write the pages")).about(escape(&args.dir))
+        .map_err(cannot("write the pages"))
+        .about(escape(&args.dir))
 }

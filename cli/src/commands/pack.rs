@@ -33,10 +33,34 @@ struct Counts {
 pub fn run(mut args: PackArgs, session: &Session) -> Result<Status, Failure> {
     let level = if args.no_compress { Some(0) } else { DEFAULT_LEVEL.parse().ok() };
     args.container.compress = args.container.compress.or(level);
-    let (destination, mut options) = (Destination::named(args.output.as_deref()), Options::default());
-    let PackArgs { paths, exclude, one_file_system, solid, verbose, snapshot, force, no_sync, json, .. } = args;
-    let (directory, exclude_from) = (args.directory.unwrap_or_default(), options.files(args.exclude_from)?);
-    let tree = PackOptions { paths, directory, exclude, exclude_from, one_file_system, solid, verbose, snapshot, force, no_sync };
+    let (destination, mut options) =
+        (Destination::named(args.output.as_deref()), Options::default());
+    let PackArgs {
+        paths,
+        exclude,
+        one_file_system,
+        solid,
+        verbose,
+        snapshot,
+        force,
+        no_sync,
+        json,
+        ..
+    } = args;
+    let (directory, exclude_from) =
+        (args.directory.unwrap_or_default(), options.files(args.exclude_from)?);
+    let tree = PackOptions {
+        paths,
+        directory,
+        exclude,
+        exclude_from,
+        one_file_system,
+        solid,
+        verbose,
+        snapshot,
+        force,
+        no_sync,
+    };
     let locks = Locks::read(options.container(args.container)?, session)?;
     let destinations = std::slice::from_ref(&destination);
     if json || destination.path().is_none() {
@@ -56,9 +80,23 @@ pub fn run(mut args: PackArgs, session: &Session) -> Result<Status, Failure> {
     ui::progress::finish();
     if json {
         let (failure, output) = (packed.as_ref().err(), destination.to_string());
-        let (status, error) = (failure.map_or(status, |it| it.status) as u8, failure.map(|it| it.message.clone()));
-        let counts = packed.as_ref().ok().map(|&Packed { sequence, entries, bytes, deleted, .. }| Counts { sequence, entries, bytes, deleted });
-        stdio::print(report::json_line(&PackLine { output, ok: status == 0, status, error, problems, counts }))?;
+        let (status, error) =
+            (failure.map_or(status, |it| it.status) as u8, failure.map(|it| it.message.clone()));
+        let counts =
+            packed.as_ref().ok().map(|&Packed { sequence, entries, bytes, deleted, .. }| Counts {
+                sequence,
+                entries,
+                bytes,
+                deleted,
+            });
+        stdio::print(report::json_line(&PackLine {
+            output,
+            ok: status == 0,
+            status,
+            error,
+            problems,
+            counts,
+        }))?;
     }
     let packed = packed?;
     let (entries, bytes) = (packed.entries, HumanBytes(packed.bytes));

@@ -17,7 +17,9 @@ pub fn run(args: RekeyArgs, session: &Session) -> Result<Status, Failure> {
     let inputs = InputArgs { paths: args.files, recursive: args.recursive };
     let mut plan = Plan::new(&inputs, &Selection::Containers)?;
     if plan.reads_stdin() && (plan.jobs.len() > 1 || args.json) {
-        return Err(Failure::usage("standard input goes to standard output, so it takes neither other files nor --json"));
+        return Err(Failure::usage(
+            "standard input goes to standard output, so it takes neither other files nor --json",
+        ));
     }
     plan.drop_missing();
     plan.drop_repeats();
@@ -44,19 +46,27 @@ pub fn run(args: RekeyArgs, session: &Session) -> Result<Status, Failure> {
     Ok(run::each_write(&plan, session.threads, args.json, |index, _| {
         let (job, name) = (&plan.jobs[index], plan.jobs[index].origin.to_string());
         if let Origin::File(file) = &job.origin {
-            return rekeying.in_place(&name, file, args.no_sync).map(|change| outcome(name, change));
+            return rekeying
+                .in_place(&name, file, args.no_sync)
+                .map(|change| outcome(name, change));
         }
         let outputs = |content| rekeying.session().outputs(rules, content, plan.ids());
-        let (sink, change) = rekeying.to(job.container()?, Destination::Stdout.target()?, outputs)?;
+        let (sink, change) =
+            rekeying.to(job.container()?, Destination::Stdout.target()?, outputs)?;
         Ok(Outcome { written: Some(sink.into()), ..outcome(name, change) })
     }))
 }
 
-fn outcome(name: String, KeyChange { slots_added, slots_dropped, payload_kept }: KeyChange) -> Outcome {
+fn outcome(
+    name: String,
+    KeyChange { slots_added, slots_dropped, payload_kept }: KeyChange,
+) -> Outcome {
     let skipped = slots_added + slots_dropped == 0;
     let noted = Outcome::noting(|| match skipped {
         true => format!("{name}: it has these keys already"),
-        false => format!("{name}: keys changed (slots: {slots_added} added, {slots_dropped} dropped)"),
+        false => {
+            format!("{name}: keys changed (slots: {slots_added} added, {slots_dropped} dropped)")
+        }
     });
     let slots = Some(SlotChange { slots_added, slots_dropped, payload_kept });
     Outcome { effect: Effect { output: Some(name), skipped, slots, ..Effect::default() }, ..noted }

@@ -51,26 +51,34 @@ pub fn run(args: RepairArgs, session: &Session) -> Result<Status, Failure> {
     } else if !args.check {
         stdout::refuse_idle_redirect(destination.as_slice())?;
     }
-    let rules = OutputOptions { force: args.force, no_sync: args.no_sync, ..OutputOptions::default() };
+    let rules =
+        OutputOptions { force: args.force, no_sync: args.no_sync, ..OutputOptions::default() };
     let outputs = session.outputs(rules, Content::Binary, inputs);
     ui::start_progress(plan.total_size());
 
     let repair = |job: &Job| {
         let copies = copies.iter().map(Job::container).collect::<Result<_, _>>()?;
         let output = destination.as_ref().map(Destination::target).transpose()?;
-        Ok(outputs.repair(job.container()?, RepairOptions { check: args.check, parity: args.parity, copies, output }))
+        Ok(outputs.repair(
+            job.container()?,
+            RepairOptions { check: args.check, parity: args.parity, copies, output },
+        ))
     };
     Ok(run::each_job(&plan, session.threads, |index, _| {
         let origin = &plan.jobs[index].origin;
-        let Repaired { found, rewritten, sink, failure } =
-            repair(&plan.jobs[index]).unwrap_or_else(|failure| Repaired { failure: Some(failure), ..Repaired::default() });
+        let Repaired { found, rewritten, sink, failure } = repair(&plan.jobs[index])
+            .unwrap_or_else(|failure| Repaired { failure: Some(failure), ..Repaired::default() });
         let state = if rewritten { "written" } else { "OK" };
-        let note = failure.is_none().then(|| match args.parity.or(found.as_ref().map(|it| it.parity_percent)) {
-            None | Some(0) => format!("{origin}: {state}, with no repair data"),
-            Some(percent) => format!("{origin}: {state}, with {percent}% of repair data"),
+        let note = failure.is_none().then(|| {
+            match args.parity.or(found.as_ref().map(|it| it.parity_percent)) {
+                None | Some(0) => format!("{origin}: {state}, with no repair data"),
+                Some(percent) => format!("{origin}: {state}, with {percent}% of repair data"),
+            }
         });
-        let (verdict, blocks) = (Verdict::new(origin, failure.as_ref()), found.as_ref().map(Blocks::new));
-        let report = args.json.then(|| report::json_line(&RepairLine { verdict, rewritten, blocks }));
+        let (verdict, blocks) =
+            (Verdict::new(origin, failure.as_ref()), found.as_ref().map(Blocks::new));
+        let report =
+            args.json.then(|| report::json_line(&RepairLine { verdict, rewritten, blocks }));
         Ok(Outcome { written: sink.map(Box::new), report, note, failure, ..Outcome::default() })
     }))
 }

@@ -10,17 +10,43 @@ use crate::plan::stdout;
 use crate::ui;
 
 pub fn run(args: UnpackArgs, session: &Session) -> Result<Status, Failure> {
-    let UnpackArgs { directory, only, exclude, strip_components, trust_archive, verbose, salvage, numeric_owner, force, no_sync, .. } = args;
-    let options = UnpackOptions { directory, only, exclude, strip_components, trust_archive, verbose, salvage, numeric_owner, force, no_sync };
+    let UnpackArgs {
+        directory,
+        only,
+        exclude,
+        strip_components,
+        trust_archive,
+        verbose,
+        salvage,
+        numeric_owner,
+        force,
+        no_sync,
+        ..
+    } = args;
+    let options = UnpackOptions {
+        directory,
+        only,
+        exclude,
+        strip_components,
+        trust_archive,
+        verbose,
+        salvage,
+        numeric_owner,
+        force,
+        no_sync,
+    };
     let plan = Plan::of_archives(args.archives)?;
     let keys = Keys::read(Options::beside(&plan).keys(args.keys)?, session)?;
     if verbose {
         stdout::check_report(keys.session(), plan.ids(), &[])?;
     }
-    let (archives, mut status) = (plan.jobs.iter().map(Job::container).collect::<Result<_, _>>()?, Status::Done);
+    let (archives, mut status) =
+        (plan.jobs.iter().map(Job::container).collect::<Result<_, _>>()?, Status::Done);
     let mut report = |failure| status = status.max(ui::report(&failure));
     if args.stdout {
-        return keys.extract(archives, &options, Destination::Stdout.target()?, &mut report).map(|_| status);
+        return keys
+            .extract(archives, &options, Destination::Stdout.target()?, &mut report)
+            .map(|_| status);
     }
 
     ui::start_progress(plan.total_size().filter(|_| options.only.is_empty() && !salvage));
@@ -40,6 +66,7 @@ pub fn run(args: UnpackArgs, session: &Session) -> Result<Status, Failure> {
 /// As tar takes it, after the archive.
 fn may_name_an_entry(job: &Job) -> bool {
     let Origin::File(file) = &job.origin else { return false };
-    let is_other = || if job.size.is_some() { !may_be_a_container(file) } else { job.check().is_err() };
+    let is_other =
+        || if job.size.is_some() { !may_be_a_container(file) } else { job.check().is_err() };
     file.path().extension() != Some(EXTENSION.as_ref()) && is_other()
 }

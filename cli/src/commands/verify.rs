@@ -57,7 +57,8 @@ impl<'a> VerifyLine<'a> {
     fn new(origin: &Origin, seen: &'a Verification, keys: &Keys) -> Self {
         let findings = seen.findings.as_ref();
         let end_verified = findings.is_some_and(Findings::end_verified);
-        let (claimed, passed) = (seen.header.as_ref().and_then(Header::signer), seen.failure.is_none() && end_verified);
+        let (claimed, passed) =
+            (seen.header.as_ref().and_then(Header::signer), seen.failure.is_none() && end_verified);
         Self {
             verdict: Verdict::new(origin, seen.failure.as_ref()),
             plaintext_bytes: seen.plaintext_bytes(),
@@ -67,7 +68,9 @@ impl<'a> VerifyLine<'a> {
             signer: claimed.map(|signer| SignerReport::new(&signer, keys.signers(), passed)),
             damaged: findings.map_or(&[][..], Findings::lost).iter().map(Span::from).collect(),
             gaps: findings.map_or(&[][..], Findings::gaps).iter().map(GapReport::from).collect(),
-            repairable: findings.is_some_and(|it| it.is_intact() && it.repair().is_some_and(RepairReport::is_repairable)),
+            repairable: findings.is_some_and(|it| {
+                it.is_intact() && it.repair().is_some_and(RepairReport::is_repairable)
+            }),
         }
     }
 }

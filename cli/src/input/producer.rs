@@ -34,7 +34,8 @@ impl Producer {
         let status = child::wait()?;
         // A program that has caught the signal which ends us too may exit 0.
         shutdown::halt_if_begun();
-        if status.success() || self.line.accepted.iter().any(|&code| status.code() == Some(code.into()))
+        if status.success()
+            || self.line.accepted.iter().any(|&code| status.code() == Some(code.into()))
         {
             return Ok(());
         }

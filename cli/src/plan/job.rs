@@ -115,7 +115,8 @@ impl Job {
     pub fn check(&self) -> Result<(), Failure> {
         self.check_listed()?;
         let (Some(path), None) = (self.origin.path(), self.size) else { return Ok(()) };
-        if FileInfo::at(path).map_err(cannot("open")).about(&self.origin)?.kind == FileKind::Folder {
+        if FileInfo::at(path).map_err(cannot("open")).about(&self.origin)?.kind == FileKind::Folder
+        {
             return Err(Failure::from(sivcrypt_fs::Error::InputIsFolder).about(&self.origin));
         }
         Ok(())

@@ -31,7 +31,8 @@ impl Outcome {
             return Self { effect: Effect::skipped(output), ..noted };
         };
         let noted = Self::noting(|| format!("{origin} -> {output} ({})", HumanBytes(bytes)));
-        let effect = Effect { output: Some(output), plaintext_bytes: Some(bytes), ..Effect::default() };
+        let effect =
+            Effect { output: Some(output), plaintext_bytes: Some(bytes), ..Effect::default() };
         Self { written: Some(sink.into()), effect, failure: loss, ..noted }
     }
 }

@@ -65,11 +65,16 @@ impl<'a> Saver<'a> {
     }
 
     fn commit(&self, jobs: Vec<(usize, Outcome, Sink)>) {
-        let (jobs, sinks): (Vec<_>, _) = jobs.into_iter().map(|(index, outcome, sink)| ((index, outcome), sink)).unzip();
+        let (jobs, sinks): (Vec<_>, _) =
+            jobs.into_iter().map(|(index, outcome, sink)| ((index, outcome), sink)).unzip();
         for (result, (index, outcome)) in Sink::commit_all(sinks).into_iter().zip(jobs) {
             let outcome = match result {
                 Ok(true) => outcome,
-                Ok(false) => Outcome { note: None, effect: Effect::skipped(outcome.effect.output.unwrap_or_default()), ..outcome },
+                Ok(false) => Outcome {
+                    note: None,
+                    effect: Effect::skipped(outcome.effect.output.unwrap_or_default()),
+                    ..outcome
+                },
                 Err(failure) => failure.into(),
             };
             self.reporter.add(index, outcome);

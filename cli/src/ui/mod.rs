@@ -1,7 +1,6 @@
-//! Messages, progress and prompts.
+//! Messages and progress.
 
 pub mod progress;
-mod prompt;
 
 use std::fmt::Display;
 use std::io::{self, ErrorKind, IsTerminal, Write};
@@ -14,7 +13,6 @@ use sivcrypt_ops::{Failure, Remedy, Status, redact};
 
 use crate::platform::process;
 use crate::{hints, stdio};
-pub use prompt::Person;
 
 static QUIET: AtomicBool = AtomicBool::new(false);
 static IS_STDOUT_TAKEN: AtomicBool = AtomicBool::new(false);
@@ -30,7 +28,7 @@ pub fn leave_stdout_alone() {
 }
 
 /// A list that nobody reads any more must not stop the work.
-fn name_entry(name: &str) {
+pub fn name_entry(name: &str) {
     match IS_STDOUT_TAKEN.load(Ordering::Relaxed) {
         true => print(&format!("{name}\n")),
         false => drop(progress::suspend(|| stdio::print(format!("{name}\n")))),
@@ -79,7 +77,10 @@ fn hint_line(remedy: &Remedy) -> Option<String> {
 
 /// Advice that follows no error.
 pub fn hint(remedy: &Remedy) {
-    hint_line(remedy).filter(|_| !QUIET.load(Ordering::Relaxed)).iter().for_each(|line| print(line));
+    hint_line(remedy)
+        .filter(|_| !QUIET.load(Ordering::Relaxed))
+        .iter()
+        .for_each(|line| print(line));
 }
 
 pub fn report(failure: &Failure) -> Status {

@@ -12,7 +12,12 @@ fn only_a_cpu_without_a_generator_keeps_a_counter() {
     let (home, counter) = (Home::with_data(10), state.path().join("sivcrypt.counter"));
     let encrypt = |cpu, options| {
         let script = format!("qemu-x86_64 -cpu {cpu} \"$BINARY\" encrypt -k key {options}");
-        let file = home.shell(&script).env("STATE_DIRECTORY", state.path()).piping("text").succeeds().stdout;
+        let file = home
+            .shell(&script)
+            .env("STATE_DIRECTORY", state.path())
+            .piping("text")
+            .succeeds()
+            .stdout;
         home.run("decrypt -k key").piping(file).prints("text");
         std::fs::read(&counter).ok()
     };

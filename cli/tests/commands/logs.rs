@@ -90,8 +90,7 @@ fn what_does_not_go_with_a_log_is_refused() {
     }
     home.run("encrypt --log -k key -o key").piping("x").refuses(1, "same file");
     home.run("encrypt --log -k key -o app.siv app.siv").refuses(1, "same file");
-    for option in ["-p", "-a", "-z", "--parity", "--force", "--deterministic"]
-    {
+    for option in ["-p", "-a", "-z", "--parity", "--force", "--deterministic"] {
         home.run(&format!("{APPEND} {option}")).refuses(2, "cannot be used with");
     }
     home.run(APPEND).args("--passphrase-env P").env("P", "words").refuses(2, "a log");

@@ -188,7 +188,10 @@ fn a_plugin_runs_once_for_a_file_and_never_after_an_error() {
     home.write("copy.siv", home.read("data.siv"));
     for (behaviour, status, runs) in [("nothing", 3, 2), ("error", 1, 1)] {
         home.write("runs", "");
-        mock(&home, behaviour, "verify -i ids data.siv copy.siv").env("RUNS", "runs").finish().ended(status);
+        mock(&home, behaviour, "verify -i ids data.siv copy.siv")
+            .env("RUNS", "runs")
+            .finish()
+            .ended(status);
         assert_eq!(home.text("runs").lines().count(), runs, "{behaviour}");
     }
 }
@@ -199,7 +202,9 @@ fn a_plugins_label_says_whether_it_is_post_quantum() {
     home.identity("classic", "");
     home.identity("pq", "--pq");
     for (behaviour, same, other) in [("", "classic", "pq"), ("post-quantum", "pq", "classic")] {
-        let beside = |name| mock(&home, behaviour, &format!("encrypt --trust-rng -c data -R id.pub -R {name}.pub"));
+        let beside = |name| {
+            mock(&home, behaviour, &format!("encrypt --trust-rng -c data -R id.pub -R {name}.pub"))
+        };
         beside(same).succeeds();
         beside(other).refuses(2, "post-quantum").hints("--allow-mixed-recipients");
         beside(other).arg("--allow-mixed-recipients").succeeds();
@@ -209,7 +214,10 @@ fn a_plugins_label_says_whether_it_is_post_quantum() {
 #[test]
 fn recipients_that_need_another_program_or_none_get_a_hint() {
     let home = furnished();
-    home.run("encrypt --trust-rng -c data -r").arg(TAGGED).refuses(1, "age-plugin-tag").hints("age 1.3");
+    home.run("encrypt --trust-rng -c data -r")
+        .arg(TAGGED)
+        .refuses(1, "age-plugin-tag")
+        .hints("age 1.3");
     home.identity("native", "");
     home.run("encrypt --trust-rng -f data -R native.pub").succeeds();
     mock(&home, "", "verify -i id data.siv").refuses(3, "wrong key").hints("only native age slots");

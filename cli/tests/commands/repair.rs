@@ -232,7 +232,9 @@ fn a_file_that_only_holds_a_container_is_not_replaced_by_it() {
     let (inner, foreign) = (home.read("data.siv"), pattern(20_000));
     for outer in [[&foreign[..], &inner].concat(), [&inner[..], &foreign].concat()] {
         home.write("all.tar", &outer);
-        home.run("rekey -k key --new-key-file new all.tar").refuses(1, "other data").hints("-o FILE");
+        home.run("rekey -k key --new-key-file new all.tar")
+            .refuses(1, "other data")
+            .hints("-o FILE");
         home.run("repair --parity=20 all.tar").refuses(1, "other data");
         home.run("repair all.tar").finish();
         home.assert_holds("all.tar", outer);

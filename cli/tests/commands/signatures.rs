@@ -214,8 +214,15 @@ fn the_independent_model_s_file_is_reproduced() {
 fn lists_of_keys_take_only_what_openssh_takes() {
     let home = fleet();
     let [cam, other] = ["cam", "other"].map(|name| home.run("pubkey").arg(name).succeeds().text());
-    let (verify, encrypt) = ("verify data.siv --signer list", "encrypt --trust-rng -c data -R list");
-    for start in ["@revoked *", "@cert-authority *", "me namespace=\"git\"", "me cert-authority", "me valid-before=\"20200101\""] {
+    let (verify, encrypt) =
+        ("verify data.siv --signer list", "encrypt --trust-rng -c data -R list");
+    for start in [
+        "@revoked *",
+        "@cert-authority *",
+        "me namespace=\"git\"",
+        "me cert-authority",
+        "me valid-before=\"20200101\"",
+    ] {
         home.write("list", format!("{start} {cam}"));
         for command in [verify, encrypt] {
             home.run(command).refuses(1, "line 1");

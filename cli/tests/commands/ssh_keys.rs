@@ -87,11 +87,14 @@ fn a_list_skips_other_types_with_a_warning() {
 fn a_passphrase_counts_as_its_bytes_and_a_missing_cipher_is_named() {
     let home = Home::with_data(10);
     let make = |name: &str, options: &str| {
-        let script = format!("ssh-keygen -q -t ed25519 -a 1 -f {name} -N \"$(cat {name}.pass)\" {options}");
+        let script =
+            format!("ssh-keygen -q -t ed25519 -a 1 -f {name} -N \"$(cat {name}.pass)\" {options}");
         home.shell(&script).succeeds();
         home.run(&format!("encrypt -k key -c data --sign {name} --passphrase-file {name}.pass"))
     };
-    for (name, words) in [("decomposed", "cafe\u{301} noir".as_bytes()), ("latin-1", b"caf\xe9 noir")] {
+    for (name, words) in
+        [("decomposed", "cafe\u{301} noir".as_bytes()), ("latin-1", b"caf\xe9 noir")]
+    {
         home.write(format!("{name}.pass"), words);
         make(name, "").succeeds();
     }

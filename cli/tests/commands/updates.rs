@@ -37,7 +37,9 @@ fn encrypt_redoes_what_has_other_locks() {
     home.run("keygen -o new").succeeds();
     home.identity("a", "");
     home.identity("b", "");
-    for (lock, key) in [("-k key", "-k key"), ("-k new", "-k new"), ("-R a.pub", "-i a"), ("-R b.pub", "-i b")] {
+    for (lock, key) in
+        [("-k key", "-k key"), ("-k new", "-k new"), ("-R a.pub", "-i a"), ("-R b.pub", "-i b")]
+    {
         home.run("encrypt --update --trust-rng data").args(lock).succeeds();
         home.run("decrypt -c data.siv").args(key).prints(pattern(10));
     }

@@ -34,7 +34,8 @@ pub enum Kind {
 impl Kind {
     /// Its word in reports.
     pub fn name(self) -> &'static str {
-        ["file", "hardlink", "symlink", "character-device", "block-device", "directory", "fifo"][self as usize]
+        ["file", "hardlink", "symlink", "character-device", "block-device", "directory", "fifo"]
+            [self as usize]
     }
 
     /// Tar's type flags, `0` to `6`, are in this order.
@@ -178,14 +179,17 @@ impl Entry {
     }
 
     pub(crate) fn read_record(input: &mut impl BufRead) -> Result<Self, BadField> {
-        let (name, target, user, group) = (input.string()?, input.string()?, input.string()?, input.string()?);
+        let (name, target, user, group) =
+            (input.string()?, input.string()?, input.string()?, input.string()?);
         let number = input.number()?;
         Ok(Self {
             name,
             target,
             user,
             group,
-            kind: Kind::from_number(number).or((number == ABOVE).then_some(Kind::Folder)).ok_or(BadField::Invalid)?,
+            kind: Kind::from_number(number)
+                .or((number == ABOVE).then_some(Kind::Folder))
+                .ok_or(BadField::Invalid)?,
             is_above: number == ABOVE,
             mode: input.number()?,
             uid: input.number()?,

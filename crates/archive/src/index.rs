@@ -109,7 +109,8 @@ impl<R: Read> Read for Hashing<R> {
 
 impl Index {
     pub fn read(input: impl Read) -> Result<Self, Fault> {
-        let (mut input, mut index) = (BufReader::new(Hashing(input, blake3::Hasher::new())), Self::default());
+        let (mut input, mut index) =
+            (BufReader::new(Hashing(input, blake3::Hasher::new())), Self::default());
         if input.is_exhausted()? {
             return Err(Fault::NotAnArchive);
         }
@@ -158,8 +159,11 @@ impl Index {
             order.admit(&name, true)?;
             put_string(&mut string, &name);
             let key = name::key(&name);
-            row += (row..self.record_count).take_while(|&row| name::compare(&self.key(row), key).is_lt()).count() as u32;
-            let stored = (row < self.record_count).then(|| self.entry(row)).filter(|it| it.key() == key);
+            row += (row..self.record_count)
+                .take_while(|&row| name::compare(&self.key(row), key).is_lt())
+                .count() as u32;
+            let stored =
+                (row < self.record_count).then(|| self.entry(row)).filter(|it| it.key() == key);
             match (input.number::<u8>()?, stored.map(|entry| entry.kind)) {
                 (0, None) => self.add_row(&string, Role::Deleted)?,
                 (1, Some(Kind::File)) => self.add_row(&string, Role::Partial)?,
@@ -172,7 +176,9 @@ impl Index {
     /// In an increment, a hard link's target may be in an earlier archive.
     fn may_have_target(&self, link: u32) -> bool {
         let target = self.entry(link).target;
-        let find = |rows: &[Row]| rows.binary_search_by(|row| name::compare(&self.key_at(row), name::key(&target)));
+        let find = |rows: &[Row]| {
+            rows.binary_search_by(|row| name::compare(&self.key_at(row), name::key(&target)))
+        };
         let (records, notes) = self.rows.split_at(self.record_count as usize);
         match find(records) {
             Ok(row) => !matches!(self.entry(row as u32).kind, Kind::Folder | Kind::HardLink),
@@ -208,7 +214,9 @@ impl Index {
     }
 
     pub fn entry(&self, row: u32) -> Entry {
-        self.pages.with(self.rows[row as usize].position, |mut it| Entry::read_record(&mut it)).expect("it was parsed")
+        self.pages
+            .with(self.rows[row as usize].position, |mut it| Entry::read_record(&mut it))
+            .expect("it was parsed")
     }
 
     /// Where a record's member starts in the tar. Past the last record, where the members end.

@@ -194,7 +194,9 @@ pub fn verify(unlocked: Unlocked) -> Result<Findings, Error> {
     let mut index = reader.index().map_err(of(0))?;
     match audit {
         _ if index.fill_buf().is_ok_and(<[u8]>::is_empty) => {}
-        Err(Error::Archive { fault: Fault::NotAnArchive, .. }) => return Err(Fault::Disagreement.of(0)),
+        Err(Error::Archive { fault: Fault::NotAnArchive, .. }) => {
+            return Err(Fault::Disagreement.of(0));
+        }
         audit => drop(audit?.check(index)?),
     }
     Ok(findings)

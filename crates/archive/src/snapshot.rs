@@ -45,8 +45,15 @@ impl Snapshot {
     pub fn to_bytes(&self, outputs: &[FileTrace]) -> Vec<u8> {
         let mut bytes = [MAGIC, &[VERSION]].concat();
         put_number(&mut bytes, outputs.len() as u64);
-        outputs.iter().flat_map(|it| [it.inode, it.created]).for_each(|it| bytes.extend(it.to_le_bytes()));
-        bytes.extend([&self.rows[..], &self.next.sequence.wrapping_sub(1).to_le_bytes(), &self.next.parent].into_iter().flatten());
+        outputs
+            .iter()
+            .flat_map(|it| [it.inode, it.created])
+            .for_each(|it| bytes.extend(it.to_le_bytes()));
+        bytes.extend(
+            [&self.rows[..], &self.next.sequence.wrapping_sub(1).to_le_bytes(), &self.next.parent]
+                .into_iter()
+                .flatten(),
+        );
         bytes.extend(*blake3::hash(&bytes).as_bytes());
         bytes
     }
@@ -136,6 +143,10 @@ impl Builder {
 
     /// Takes the place and the id of the archive that was written.
     pub fn finish(self, sequence: u64, id: Id) -> Snapshot {
-        Snapshot { rows: self.bytes, outputs: None, next: Link { sequence: sequence.wrapping_add(1), parent: id } }
+        Snapshot {
+            rows: self.bytes,
+            outputs: None,
+            next: Link { sequence: sequence.wrapping_add(1), parent: id },
+        }
     }
 }

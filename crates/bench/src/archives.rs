@@ -94,12 +94,15 @@ pub fn real_tree(report: &mut Report) {
         once(megabytes("ours.siv"), megabytes("theirs.siv")),
         AtMost(1.05),
     );
-    report.row(
-        "`pack`",
-        "`tar` and `zstd -3`",
-        once(megabytes("full.siv"), megabytes("theirs.siv")),
-        None,
-    );
+    scratch.shell("sivcrypt pack -k key tree --solid -o solid.siv; find repository -type f -exec cat {} + >stored");
+    for (peer, theirs) in [("`pack --solid`", "solid.siv"), ("restic's repository", "stored")] {
+        report.publish(
+            "The size of that archive",
+            peer,
+            once(megabytes("full.siv"), megabytes(theirs)),
+            None,
+        );
+    }
     increment(report, &scratch, &backup);
 
     report.table("Peak memory, with a key file and two threads", "MiB");
@@ -156,6 +159,17 @@ pub fn many_entries(report: &mut Report) {
         let time = |words| 1e3 * scratch.seconds(&line(words));
         report.row(work, "100,000", paired(3, || time(large), || time(small)), AtMost(11.0));
     }
+    let shapes = ["*.ext#", "name-#", "*/cache-#/*", "/srv/#/data", "[a-f]#?.tmp"];
+    let patterns = (0..1000)
+        .map(|number| shapes[number % shapes.len()].replace('#', &number.to_string()) + "\n");
+    std::fs::write(scratch.path("patterns"), String::from_iter(patterns)).expect("a scratch file");
+    let filtered = 1e3 * scratch.seconds(&line("pack tree/0 --exclude-from patterns -o out"));
+    report.row(
+        "`pack` of 100,000, with 1,000 patterns",
+        "2 s",
+        once(filtered, 2000.0),
+        AtMost(1.0),
+    );
     report.table("Their peak memory, with two threads", "MiB");
     for (work, large, _) in lines {
         let peak = scratch.usage(&line(large)).peak_mib;

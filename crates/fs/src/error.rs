@@ -100,7 +100,9 @@ impl Error {
     /// The kind of the system's answer, if that is the cause.
     pub fn io_kind(&self) -> Option<io::ErrorKind> {
         match self {
-            Self::Io { source, .. } | Self::Sync(source) | Self::SyncFolder(source) => Some(source.kind()),
+            Self::Io { source, .. } | Self::Sync(source) | Self::SyncFolder(source) => {
+                Some(source.kind())
+            }
             _ => None,
         }
     }

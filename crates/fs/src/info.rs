@@ -80,7 +80,9 @@ pub(crate) fn system_time((seconds, nanoseconds): (i64, u32)) -> Option<SystemTi
 impl FileInfo {
     /// Whether some file system would store the two modification times alike.
     pub fn may_have_time_of(&self, other: &Self) -> bool {
-        self.modified_time().zip(other.modified_time()).is_some_and(|(ours, theirs)| gap(ours, theirs) < COARSEST_TICK)
+        self.modified_time()
+            .zip(other.modified_time())
+            .is_some_and(|(ours, theirs)| gap(ours, theirs) < COARSEST_TICK)
     }
 
     /// Whether it is sure that nothing about this file has changed since `later` was created.

@@ -59,7 +59,14 @@ impl TreeSync {
 /// Sends what others wrote to a file on to its disk, so that their next write through `mmap` moves
 /// its times.
 pub fn write_back(file: &File) -> io::Result<()> {
-    let result = if linux::syncs_as_a_whole(file) { linux::write_back_all(file) } else { file.sync_data() };
+    let result =
+        if linux::syncs_as_a_whole(file) { linux::write_back_all(file) } else { file.sync_data() };
     // Read-only images have no way to, and no need.
-    result.or_else(|error| if sys::file::is_unsupported(&error) || sys::file::is_on_read_only_storage(file) { Ok(()) } else { Err(error) })
+    result.or_else(|error| {
+        if sys::file::is_unsupported(&error) || sys::file::is_on_read_only_storage(file) {
+            Ok(())
+        } else {
+            Err(error)
+        }
+    })
 }

@@ -18,7 +18,8 @@ pub struct FileTrace {
 impl FileTrace {
     /// Looks at an open file.
     pub fn of(file: &File) -> io::Result<Self> {
-        let created = file.metadata()?.created().map_or(0, |time| gap(time, UNIX_EPOCH).as_nanos() as u64);
+        let created =
+            file.metadata()?.created().map_or(0, |time| gap(time, UNIX_EPOCH).as_nanos() as u64);
         Ok(Self { inode: FileInfo::of(file)?.id.inode, created })
     }
 
@@ -27,7 +28,9 @@ impl FileTrace {
     pub fn may_be(&self, other: &Self) -> bool {
         match (self.created, other.created) {
             (0, _) | (_, 0) => self.inode == other.inode,
-            (ours, theirs) => ours == theirs && (self.inode == other.inode || ours.is_multiple_of(10_000_000)),
+            (ours, theirs) => {
+                ours == theirs && (self.inode == other.inode || ours.is_multiple_of(10_000_000))
+            }
         }
     }
 }

@@ -99,7 +99,8 @@ impl Folder {
     /// Whether a folder in it that is on another device is only another btrfs subvolume.
     pub fn holds_as_subvolume(&self, inner: &FileInfo) -> bool {
         const TOP_OF_SUBVOLUME: u64 = 256;
-        inner.id.inode == TOP_OF_SUBVOLUME && self.open_itself().is_ok_and(|it| linux::is_btrfs(&it))
+        inner.id.inode == TOP_OF_SUBVOLUME
+            && self.open_itself().is_ok_and(|it| linux::is_btrfs(&it))
     }
 
     /// Removes a subfolder with all that it holds, as far as it can.

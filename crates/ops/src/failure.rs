@@ -126,36 +126,50 @@ impl Failure {
         if let Some(ours) = inner.and_then(|inner| inner.downcast_ref::<Self>()) {
             return ours.clone();
         }
-        let is_sync = inner.and_then(|inner| inner.downcast_ref()).is_some_and(sivcrypt_fs::Error::is_sync);
-        let status = if cause.kind() == io::ErrorKind::OutOfMemory { Status::Limit } else { Status::Io };
-        Self { remedy: is_sync.then_some(Remedy::NoSync), cause: Some(cause), ..Self::new(status, message) }
+        let is_sync =
+            inner.and_then(|inner| inner.downcast_ref()).is_some_and(sivcrypt_fs::Error::is_sync);
+        let status =
+            if cause.kind() == io::ErrorKind::OutOfMemory { Status::Limit } else { Status::Io };
+        Self {
+            remedy: is_sync.then_some(Remedy::NoSync),
+            cause: Some(cause),
+            ..Self::new(status, message)
+        }
     }
 
     /// `names` are those of the archives that were given.
     pub(crate) fn of_archives(error: sivcrypt_archive::Error, names: &[String]) -> Self {
         use sivcrypt_archive::Error::*;
         let status = Status::from(error.kind());
-        let about = |path, message, remedy| Self::new(status, message).remedy(remedy).about(escape(path));
+        let about =
+            |path, message, remedy| Self::new(status, message).remedy(remedy).about(escape(path));
         match error {
             Archive { number, fault, .. } => Self::from(fault).about(&names[number]),
             Output(error) => error.into(),
             Io { path, action, source, .. } => Self::cannot(action, source).about(escape(path)),
             File(path, error) => Self::from(error).about(escape(path)),
-            Exists(path) => Self { cause: exists(), ..about(path, "already exists", Remedy::Force) },
+            Exists(path) => {
+                Self { cause: exists(), ..about(path, "already exists", Remedy::Force) }
+            }
             InTheWay(path) => about(
                 path,
                 "is in the way: a folder that is not empty, or no folder where one is needed",
                 Remedy::MoveAway,
             ),
             Clash(path) => about(path, "two of the paths clash over this name", Remedy::AvoidClash),
-            NoMatch(pattern) => about(pattern, "nothing in the archive matches this", Remedy::ListNames),
+            NoMatch(pattern) => {
+                about(pattern, "nothing in the archive matches this", Remedy::ListNames)
+            }
             NothingToPack(path, problem) => {
                 let remedy = Remedy::of_entry(&problem, &path);
-                Self { remedy, ..Self::io(format_args!("{problem}, so there is nothing to pack")) }.about(escape(path))
+                Self { remedy, ..Self::io(format_args!("{problem}, so there is nothing to pack")) }
+                    .about(escape(path))
             }
             Pattern { pattern, line, why, .. } => {
                 let failure = Self::new(status, why).about(escape(pattern));
-                line.into_iter().fold(failure, |it, (file, number)| it.about(format_args!("{}: line {number}", escape(file))))
+                line.into_iter().fold(failure, |it, (file, number)| {
+                    it.about(format_args!("{}: line {number}", escape(file)))
+                })
             }
             error => Self::new(status, error),
         }
@@ -203,10 +217,13 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let remedy = Remedy::of_container(&error);
         match &error {
-            Error::Read(cause) | Error::Write(cause) | Error::Prompt(cause) | Error::Spool(cause) => {
-                Self::caused_by(&error, cause.clone())
+            Error::Read(cause)
+            | Error::Write(cause)
+            | Error::Prompt(cause)
+            | Error::Spool(cause) => Self::caused_by(&error, cause.clone()),
+            Error::Plugin { cause, .. } => {
+                Self { remedy, ..Self::caused_by(&error, cause.clone()) }
             }
-            Error::Plugin { cause, .. } => Self { remedy, ..Self::caused_by(&error, cause.clone()) },
             _ => Self { remedy, ..Self::new(error.kind().into(), error) },
         }
     }

@@ -22,7 +22,9 @@ pub enum Remedy {
     InspectSlots,
     InspectSigner,
     Upgrade,
-    RaiseKdfLimit { bytes: u64 },
+    RaiseKdfLimit {
+        bytes: u64,
+    },
     RaiseMemoryLimit,
     LowerKdfMemory,
     ChooseKdfMemory,

@@ -32,7 +32,8 @@ impl Session {
         let backend = match environment::get(BACKEND) {
             None => Backend::detect(),
             Some(name) => name.to_str().and_then(Backend::capped).ok_or_else(|| {
-                Failure::usage(format!("{BACKEND} names no kernel: {}", escape(&name))).remedy(Remedy::ChooseBackend)
+                Failure::usage(format!("{BACKEND} names no kernel: {}", escape(&name)))
+                    .remedy(Remedy::ChooseBackend)
             })?,
         };
         let (credential_paths, credential_ids) = Default::default();
@@ -60,7 +61,10 @@ impl Session {
     pub(crate) fn protected_paths(&self) -> impl Iterator<Item = PathBuf> {
         let defaults = [environment::default_key_file(), environment::default_seed_file()];
         let has_content = |path: &PathBuf| path.metadata().is_ok_and(|file| file.len() > 0);
-        self.credential_paths.iter().cloned().chain(defaults.into_iter().flatten().filter(has_content))
+        self.credential_paths
+            .iter()
+            .cloned()
+            .chain(defaults.into_iter().flatten().filter(has_content))
     }
 
     /// Replaces a file in place, and warns of what was not kept. `changed` says what is new in it.

@@ -71,7 +71,11 @@ impl Source {
     }
 
     /// Reads its header.
-    pub fn container(self, session: &Session, salvages: bool) -> Result<Container<'static>, Failure> {
+    pub fn container(
+        self,
+        session: &Session,
+        salvages: bool,
+    ) -> Result<Container<'static>, Failure> {
         let name = self.name.clone();
         Container::open(self.input(session)?.salvage(salvages)).about(name)
     }
@@ -91,12 +95,18 @@ impl Source {
 
     pub(crate) fn start(self, session: &Session, reading: Reading) -> Result<Opened, Failure> {
         let ui = session.ui.clone();
-        let stream = |reader, info, is_pipe| Opened { body: Body::Stream(Box::new(Counted(reader, session.ui.clone()))), info, is_pipe };
+        let stream = |reader, info, is_pipe| Opened {
+            body: Body::Stream(Box::new(Counted(reader, session.ui.clone()))),
+            info,
+            is_pipe,
+        };
         let file = match self.place {
             Place::File(location) => InputFile::open(&location),
             Place::Open(file) => InputFile::adopt(file),
             Place::Stream { reader, is_pipe } => return Ok(stream(reader, None, is_pipe)),
-            Place::Positioned(input) => return Ok(Opened { body: Body::Positioned(input), info: None, is_pipe: false }),
+            Place::Positioned(input) => {
+                return Ok(Opened { body: Body::Positioned(input), info: None, is_pipe: false });
+            }
         }
         .about(&self.name)?;
         let is_file = file.info().kind == FileKind::File;
@@ -104,7 +114,8 @@ impl Source {
         if !file.has_true_size() {
             return Ok(stream(Box::new(file.into_stream()), info, !is_file));
         }
-        let input = file.into_positioned(reading, move |count| ui.progress(count)).about(&self.name)?;
+        let input =
+            file.into_positioned(reading, move |count| ui.progress(count)).about(&self.name)?;
         Ok(Opened { body: Body::Positioned(input), info, is_pipe: false })
     }
 }

@@ -7,7 +7,10 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use sivcrypt_format::Findings;
-use sivcrypt_fs::{Access, FileId, FileInfo, FileKind, IfExists, Location, Output, OutputPolicy, Protected, Role, Saved};
+use sivcrypt_fs::{
+    Access, FileId, FileInfo, FileKind, IfExists, Location, Output, OutputPolicy, Protected, Role,
+    Saved,
+};
 
 use crate::escape::escape;
 use crate::failure::{About, Failure, cannot};
@@ -163,10 +166,18 @@ impl Outputs {
         self.create_unless_skipped(target, None)?.ok_or(sivcrypt_fs::Error::Exists).about(name)
     }
 
-    pub(crate) fn is_needed(&self, target: &Target, modified: Option<SystemTime>) -> Result<bool, Failure> {
+    pub(crate) fn is_needed(
+        &self,
+        target: &Target,
+        modified: Option<SystemTime>,
+    ) -> Result<bool, Failure> {
         match &target.place {
-            Place::File(location) => self.policy.is_needed(location, modified).map_err(|it| self.failure(it)),
-            Place::Open(file) => self.refuse_terminal(file).and_then(|()| Ok(self.policy.check_open(file).map(|_| true)?)),
+            Place::File(location) => {
+                self.policy.is_needed(location, modified).map_err(|it| self.failure(it))
+            }
+            Place::Open(file) => self
+                .refuse_terminal(file)
+                .and_then(|()| Ok(self.policy.check_open(file).map(|_| true)?)),
             Place::Writer(_) => Ok(true),
         }
         .about(&target.name)
@@ -177,13 +188,20 @@ impl Outputs {
         Target { name, place }: Target,
         modified: Option<SystemTime>,
     ) -> Result<Option<Sink>, Failure> {
-        let sink = |body| Sink { name: name.clone(), body, content: self.content, session: self.session.clone() };
+        let sink = |body| Sink {
+            name: name.clone(),
+            body,
+            content: self.content,
+            session: self.session.clone(),
+        };
         let output = match place {
             Place::File(location) => self.policy.create(&location, modified),
             Place::Open(file) => self.policy.adopt(file).map(Some),
             Place::Writer(writer) => return Ok(Some(sink(Body::Writer(writer)))),
         };
-        let Some(output) = output.map_err(|error| self.failure(error)).about(&name)? else { return Ok(None) };
+        let Some(output) = output.map_err(|error| self.failure(error)).about(&name)? else {
+            return Ok(None);
+        };
         self.refuse_terminal(output.file()).about(&name)?;
         if self.content == Content::Credential {
             output.prepare_for_secret().map_err(cannot("write")).about(&name)?;
@@ -193,7 +211,9 @@ impl Outputs {
 
     fn refuse_terminal(&self, file: &File) -> Result<(), Failure> {
         if self.content == Content::Binary && file.is_terminal() {
-            return Err(Failure::usage("ciphertext is not written to a terminal").remedy(Remedy::Redirect));
+            return Err(
+                Failure::usage("ciphertext is not written to a terminal").remedy(Remedy::Redirect)
+            );
         }
         Ok(())
     }
@@ -241,10 +261,18 @@ impl Sink {
             rest.push((name, content, session, flushed));
         }
         let mut committed = Output::commit_all(outputs).into_iter();
-        let conclude = |(name, content, session, flushed): (String, Content, Session, Option<io::Result<()>>)| {
+        let conclude = |(name, content, session, flushed): (
+            String,
+            Content,
+            Session,
+            Option<io::Result<()>>,
+        )| {
             let saved = match flushed {
                 Some(flushed) => flushed.map(|()| Saved::default()).map_err(cannot("write")),
-                None => committed.next().expect("each output has a result").map_err(|it| content.failure(it)),
+                None => committed
+                    .next()
+                    .expect("each output has a result")
+                    .map_err(|it| content.failure(it)),
             }
             .about(&name)?;
             saved.not_kept.iter().for_each(|what| session.warn(format_args!("{name}: {what}")));

@@ -11,7 +11,11 @@ use crate::failure::Failure;
 pub trait Ui: Send + Sync {
     /// Asks for the passphrase of a file, or of the credential that `of` names. The answer is a
     /// line as it was typed.
-    fn passphrase(&self, of: Option<&str>, is_retry: bool) -> Result<Option<Zeroizing<Vec<u8>>>, Failure> {
+    fn passphrase(
+        &self,
+        of: Option<&str>,
+        is_retry: bool,
+    ) -> Result<Option<Zeroizing<Vec<u8>>>, Failure> {
         Ok(None)
     }
 

@@ -16,9 +16,14 @@ pub(crate) fn of_payload(findings: &Findings, verb: &str) -> Option<Failure> {
     let causes = findings.other_faults().iter().map(ToString::to_string);
     if findings.runs() > 0 || !findings.gaps().is_empty() {
         let status = findings.other_faults().iter().map(|fault| Status::from(fault.kind())).max();
-        let lines: String = findings.gaps().iter().map(|gap| format!("\n  {}", describe_gap(gap))).collect();
-        let gaps = (!lines.is_empty()).then(|| format!("the log is incomplete, so records may be missing{lines}"));
-        return Some(Failure::new(status.unwrap_or(Status::Incomplete), Vec::from_iter(causes.chain(gaps)).join("; ")));
+        let lines: String =
+            findings.gaps().iter().map(|gap| format!("\n  {}", describe_gap(gap))).collect();
+        let gaps = (!lines.is_empty())
+            .then(|| format!("the log is incomplete, so records may be missing{lines}"));
+        return Some(Failure::new(
+            status.unwrap_or(Status::Incomplete),
+            Vec::from_iter(causes.chain(gaps)).join("; "),
+        ));
     }
     let lost: u64 = findings.lost().iter().map(|range| range.end - range.start).sum();
     let of_segments = match findings.end_fault() {
@@ -41,7 +46,9 @@ pub fn describe_gap(gap: &Gap) -> String {
         _ => format!("stored bytes {start}-{} are torn", end - 1),
     };
     let signature = match gap.lacks_signature {
-        true => ", and no signature covers that run's records, so they are withheld if a signer is required",
+        true => {
+            ", and no signature covers that run's records, so they are withheld if a signer is required"
+        }
         false => "",
     };
     format!("a gap after {} bytes of plaintext: {cause}{signature}", gap.offset)

@@ -29,8 +29,22 @@ pub struct Listed {
 
 impl From<Entry> for Listed {
     fn from(entry: Entry) -> Self {
-        let Entry { name, kind, size, mode, uid, gid, user, group, modified, target, device, .. } = entry;
-        Self { path: name, kind: kind.name(), size, mode, uid, gid, user, group, modified, target, device }
+        let Entry {
+            name, kind, size, mode, uid, gid, user, group, modified, target, device, ..
+        } = entry;
+        Self {
+            path: name,
+            kind: kind.name(),
+            size,
+            mode,
+            uid,
+            gid,
+            user,
+            group,
+            modified,
+            target,
+            device,
+        }
     }
 }
 
@@ -67,11 +81,38 @@ pub struct Packing {
 }
 
 #[pyfunction]
-pub fn pack<'py>(py: Python<'py>, options: Packing, output: Output, locks: &Locks) -> PyResult<Totals<'py>> {
-    let Packing { paths, directory, solid, exclude, exclude_from, one_file_system, snapshot, force, no_sync } = options;
-    let options = PackOptions { paths, directory, solid, verbose: false, exclude, exclude_from: given(exclude_from), one_file_system, snapshot, force, no_sync };
+pub fn pack<'py>(
+    py: Python<'py>,
+    options: Packing,
+    output: Output,
+    locks: &Locks,
+) -> PyResult<Totals<'py>> {
+    let Packing {
+        paths,
+        directory,
+        solid,
+        exclude,
+        exclude_from,
+        one_file_system,
+        snapshot,
+        force,
+        no_sync,
+    } = options;
+    let options = PackOptions {
+        paths,
+        directory,
+        solid,
+        verbose: false,
+        exclude,
+        exclude_from: given(exclude_from),
+        one_file_system,
+        snapshot,
+        force,
+        no_sync,
+    };
     let mut problems = Vec::new();
-    let packed = run(py, || locks.0.pack(options, output.into(), &mut |problem| problems.push(problem)))?;
+    let packed =
+        run(py, || locks.0.pack(options, output.into(), &mut |problem| problems.push(problem)))?;
     totals(py, vec![packed.entries, packed.bytes, packed.sequence, packed.deleted], problems)
 }
 
@@ -90,13 +131,49 @@ pub struct Unpacking {
 }
 
 #[pyfunction]
-pub fn unpack<'py>(py: Python<'py>, inputs: Vec<Input>, keys: &Keys, options: Unpacking) -> PyResult<Totals<'py>> {
-    let Unpacking { directory, output, only, exclude, strip_components, trust_archive, salvage, numeric_owner, force, no_sync } = options;
-    let (options, mut problems) = (UnpackOptions { directory, only, exclude, strip_components, trust_archive, verbose: false, salvage, numeric_owner, force, no_sync }, Vec::new());
+pub fn unpack<'py>(
+    py: Python<'py>,
+    inputs: Vec<Input>,
+    keys: &Keys,
+    options: Unpacking,
+) -> PyResult<Totals<'py>> {
+    let Unpacking {
+        directory,
+        output,
+        only,
+        exclude,
+        strip_components,
+        trust_archive,
+        salvage,
+        numeric_owner,
+        force,
+        no_sync,
+    } = options;
+    let (options, mut problems) = (
+        UnpackOptions {
+            directory,
+            only,
+            exclude,
+            strip_components,
+            trust_archive,
+            verbose: false,
+            salvage,
+            numeric_owner,
+            force,
+            no_sync,
+        },
+        Vec::new(),
+    );
     let mut report = |problem| problems.push(problem);
     let counts = run(py, || match output {
-        Some(output) => keys.0.extract(sources(inputs), &options, output.into(), &mut report).map(|len| vec![1, len]),
-        None => keys.0.unpack(sources(inputs), &options, &mut report).map(|it| vec![it.entries, it.bytes]),
+        Some(output) => keys
+            .0
+            .extract(sources(inputs), &options, output.into(), &mut report)
+            .map(|len| vec![1, len]),
+        None => keys
+            .0
+            .unpack(sources(inputs), &options, &mut report)
+            .map(|it| vec![it.entries, it.bytes]),
     })?;
     totals(py, counts, problems)
 }

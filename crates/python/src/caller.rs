@@ -22,20 +22,26 @@ thread_local! {
 }
 
 /// Does work without the GIL.
-pub fn run<T: Send>(py: Python<'_>, work: impl FnOnce() -> Result<T, Failure> + Send) -> PyResult<T> {
+pub fn run<T: Send>(
+    py: Python<'_>,
+    work: impl FnOnce() -> Result<T, Failure> + Send,
+) -> PyResult<T> {
     // A file object may be one of ours.
     let outer = CALL.replace(Some(Call { signals_checked: Instant::now(), raised: None }));
     let result = py.detach(work);
     match CALL.replace(outer).and_then(|call| call.raised) {
         Some(raised) => Err(raised),
-        None => result.map_err(|failure| exception(py, &failure).map_or_else(|it| it, PyErr::from_value)),
+        None => result
+            .map_err(|failure| exception(py, &failure).map_or_else(|it| it, PyErr::from_value)),
     }
 }
 
 pub fn exception<'py>(py: Python<'py>, failure: &Failure) -> PyResult<Bound<'py, PyAny>> {
     let cause = failure.cause.as_ref().map(|error| {
         let raised = error.get_ref().and_then(|inner| inner.downcast_ref::<PyErr>());
-        let of_system = || error.raw_os_error().map_or(error.kind().into(), io::Error::from_raw_os_error).into();
+        let of_system = || {
+            error.raw_os_error().map_or(error.kind().into(), io::Error::from_raw_os_error).into()
+        };
         raised.map_or_else(of_system, |raised| raised.clone_ref(py)).into_value(py)
     });
     let words = failure.remedy.as_ref().and_then(words_for).map(|words| format!("; {words}"));
@@ -50,7 +56,9 @@ fn words_for(remedy: &Remedy) -> Option<String> {
         GiveNewLock => "use new_key_file, new_recipient or new_passphrase, or remove=True",
         GiveCredential => "use key_file, identity or passphrase",
         GivePassphrase => "use passphrase or passphrase_file",
-        KeepPluginIdentityInFile => "keep a plugin's identity in a file, and give that as recipients_file",
+        KeepPluginIdentityInFile => {
+            "keep a plugin's identity in a file, and give that as recipients_file"
+        }
         AllowMixedRecipients => "allow_mixed_recipients=True takes them all the same",
         SeedOrTrust | MakeRunsDiffer => "give seed_file or trust_rng=True",
         SeedOrTrustOrKeepPayload => "give seed_file, trust_rng=True or keep_payload=True",
@@ -58,9 +66,13 @@ fn words_for(remedy: &Remedy) -> Option<String> {
         NoSync => "no_sync=True does without",
         Repair => "repair mends all of it",
         RepairElsewhere => "give an output, or check=True",
-        Salvage | SalvageHeader | SalvageOrRepairFromCopy | SalvageArchive => "salvage=True keeps what still verifies",
+        Salvage | SalvageHeader | SalvageOrRepairFromCopy | SalvageArchive => {
+            "salvage=True keeps what still verifies"
+        }
         RenameStranded(name) => return Some(format!("the whole new file is {}", escape(name))),
-        FollowLink(path) => return Some(format!("to store what it leads to, give {}/", escape(path))),
+        FollowLink(path) => {
+            return Some(format!("to store what it leads to, give {}/", escape(path)));
+        }
         Other(words) => words,
         _ => return None,
     };
@@ -97,13 +109,16 @@ impl Caller {
 }
 
 fn tell(function: &str, message: &str) {
-    deferring(|py| py.import("sivcrypt._errors")?.call_method1(function, (redact(message),)).map(drop));
+    deferring(|py| {
+        py.import("sivcrypt._errors")?.call_method1(function, (redact(message),)).map(drop)
+    });
 }
 
 impl Ui for Caller {
     fn ask(&self, question: &str, is_secret: bool) -> Option<Zeroizing<Vec<u8>>> {
         let prompt = self.plugin_prompt.as_ref()?;
-        let answer: Option<String> = deferring(|py| prompt.call1(py, (question, is_secret))?.extract(py))?;
+        let answer: Option<String> =
+            deferring(|py| prompt.call1(py, (question, is_secret))?.extract(py))?;
         answer.map(|text| text.into_bytes().into())
     }
 
@@ -124,7 +139,12 @@ impl Ui for Caller {
     /// Python runs signals' handlers only on its own thread.
     fn progress(&self, _: usize) -> io::Result<()> {
         let is_due = |call: &&mut Call| call.signals_checked.elapsed() > SIGNAL_INTERVAL;
-        if CALL.with_borrow_mut(|call| call.as_mut().filter(is_due).map(|call| call.signals_checked = Instant::now())).is_some() {
+        if CALL
+            .with_borrow_mut(|call| {
+                call.as_mut().filter(is_due).map(|call| call.signals_checked = Instant::now())
+            })
+            .is_some()
+        {
             deferring(|py| py.check_signals());
         }
         match CALL.with_borrow(|call| call.as_ref().is_some_and(|call| call.raised.is_some())) {

@@ -63,14 +63,30 @@ pub struct Locking {
     deterministic: bool,
 }
 
-fn credentials(keys: Vec<Credential>, identities: Vec<Credential>, passphrase: Option<Credential>) -> Credentials {
+fn credentials(
+    keys: Vec<Credential>,
+    identities: Vec<Credential>,
+    passphrase: Option<Credential>,
+) -> Credentials {
     let passphrase = passphrase.map(Given::from);
-    Credentials { keys: given(keys), identities: given(identities), passphrase, asks_passphrase: false }
+    Credentials {
+        keys: given(keys),
+        identities: given(identities),
+        passphrase,
+        asks_passphrase: false,
+    }
 }
 
 impl From<Opening> for KeyOptions {
-    fn from(Opening { keys, identities, passphrase, context, signers, max_kdf_memory }: Opening) -> Self {
-        Self { credentials: credentials(keys, identities, passphrase), signers: given(signers), context, max_kdf_memory }
+    fn from(
+        Opening { keys, identities, passphrase, context, signers, max_kdf_memory }: Opening,
+    ) -> Self {
+        Self {
+            credentials: credentials(keys, identities, passphrase),
+            signers: given(signers),
+            context,
+            max_kdf_memory,
+        }
     }
 }
 
@@ -79,7 +95,10 @@ impl Locking {
         let suites = [Suite::Aes256GcmSiv, Suite::ChaCha20Poly1305Psiv];
         let suite = suites.into_iter().find(|suite| suite.name() == self.cipher);
         if suite.is_none() && self.cipher != "auto" {
-            return Err(Failure::usage(format!("cipher must be auto, {}", suites.map(Suite::name).join(" or "))));
+            return Err(Failure::usage(format!(
+                "cipher must be auto, {}",
+                suites.map(Suite::name).join(" or ")
+            )));
         }
         Ok(LockOptions {
             credentials: credentials(self.keys, Vec::new(), self.passphrase),
@@ -151,6 +170,9 @@ pub fn keygen(
     };
     run(py, || {
         let protection = protection.map(Locking::options).transpose()?;
-        Ok(caller.session()?.keygen(kind, trust_rng, protection, output.into())?.map(|it| it.to_string()))
+        Ok(caller
+            .session()?
+            .keygen(kind, trust_rng, protection, output.into())?
+            .map(|it| it.to_string()))
     })
 }

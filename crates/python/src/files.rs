@@ -28,7 +28,8 @@ pub struct Reader {
 
 fn fill(reader: &mut format::Reader, bytes: &mut [u8]) -> io::Result<usize> {
     // A small buffer touches one segment, and a pipe gives what it has.
-    let (fills, mut filled) = (reader.is_seekable() && bytes.len() > SEGMENT_SIZE, reader.read(bytes)?);
+    let (fills, mut filled) =
+        (reader.is_seekable() && bytes.len() > SEGMENT_SIZE, reader.read(bytes)?);
     while fills && filled < bytes.len() {
         // A reader stays failed, so the next call reports an error.
         let Ok(count @ 1..) = reader.read(&mut bytes[filled..]) else { break };
@@ -39,9 +40,11 @@ fn fill(reader: &mut format::Reader, bytes: &mut [u8]) -> io::Result<usize> {
 
 impl Reader {
     fn warn_if_mended(&self) {
-        let report = self.inner.with(|reader| Ok(reader.findings().repair().cloned())).ok().flatten();
+        let report =
+            self.inner.with(|reader| Ok(reader.findings().repair().cloned())).ok().flatten();
         if report.as_ref().is_some_and(|it| it.was_mended()) {
-            self.has_warned.call_once(|| self.session.warn_if_mended(report.as_ref(), &self.inner.name));
+            self.has_warned
+                .call_once(|| self.session.warn_if_mended(report.as_ref(), &self.inner.name));
         }
     }
 }
@@ -95,7 +98,8 @@ pub struct Writer(Handle<format::Writer<Sink>>);
 impl Writer {
     #[new]
     fn new(py: Python<'_>, output: Output, rules: Rules, locks: &Locks) -> PyResult<Self> {
-        let (name, outputs) = (output.name.clone(), locks.0.session().outputs(rules.into(), locks.0.content(), []));
+        let (name, outputs) =
+            (output.name.clone(), locks.0.session().outputs(rules.into(), locks.0.content(), []));
         run(py, || Ok(Self(Handle::new(locks.0.writer(output.into(), &outputs)?, name))))
     }
 
@@ -121,7 +125,12 @@ impl Run {
     #[new]
     fn new(py: Python<'_>, output: Named<PathBuf>, rules: Rules, locks: &Locks) -> PyResult<Self> {
         let outputs = locks.0.session().outputs(rules.into(), locks.0.content(), []);
-        run(py, || Ok(Self(Handle::new(locks.0.append(&output.name, &output.place, &outputs)?, output.name))))
+        run(py, || {
+            Ok(Self(Handle::new(
+                locks.0.append(&output.name, &output.place, &outputs)?,
+                output.name,
+            )))
+        })
     }
 
     fn write(&self, py: Python<'_>, bytes: &[u8]) -> PyResult<()> {

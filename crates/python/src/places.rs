@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use sivcrypt_format::ReadAt;
-use sivcrypt_fs::Location;
-use sivcrypt_ops::{OutputOptions, Source, Target};
+use sivcrypt_fs::{FileInfo, FileKind, Location};
+use sivcrypt_ops::{OutputOptions, Session, Source, Target};
 
 use crate::caller::calling;
 
@@ -61,12 +61,29 @@ impl From<Rules> for OutputOptions {
     }
 }
 
+impl Input {
+    /// Only the calling thread sees Ctrl-C, so no other may wait for a pipe.
+    pub fn threads(&self, session: &Session) -> usize {
+        match &self.place {
+            InputPlace::Path(path)
+                if FileInfo::at(path).is_ok_and(|it| it.kind == FileKind::Fifo) =>
+            {
+                1
+            }
+            InputPlace::Stream(Stream { is_pipe: true, .. }) => 1,
+            _ => session.threads,
+        }
+    }
+}
+
 impl From<Input> for Source {
     fn from(Named { name, place }: Input) -> Self {
         match place {
             InputPlace::Path(path) => Self::file(name, Location::named(path)),
             InputPlace::Positioned(object) => Self::positioned(name, object),
-            InputPlace::Stream(object @ Stream { is_pipe, .. }) => Self::stream(name, object, is_pipe),
+            InputPlace::Stream(object @ Stream { is_pipe, .. }) => {
+                Self::stream(name, object, is_pipe)
+            }
         }
     }
 }

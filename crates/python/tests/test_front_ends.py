@@ -28,8 +28,24 @@ CASES = [
     ("encrypt", "data", "out", K | {"SIVCRYPT_TRUST_RNG": "ture"}, 2, set(), "must be 1"),
     ("encrypt", "data", "out", K | {"SIVCRYPT_BACKEND": "portabel"}, 2, set(), "no kernel"),
     ("encrypt", "data", "out", K | {"SIVCRYPT_BACKEND": "portable"}, 0, {"out"}, ""),
-    ("encrypt", "data", "out", {"recipients_file": "id.pub", "sign": "sign"} | PIN, 2, set(), "generator"),
-    ("encrypt", "data", "out", {"recipients_file": ["id.pub", "pq.pub"], "trust_rng": True}, 2, set(), "quantum"),
+    (
+        "encrypt",
+        "data",
+        "out",
+        {"recipients_file": "id.pub", "sign": "sign"} | PIN,
+        2,
+        set(),
+        "generator",
+    ),
+    (
+        "encrypt",
+        "data",
+        "out",
+        {"recipients_file": ["id.pub", "pq.pub"], "trust_rng": True},
+        2,
+        set(),
+        "quantum",
+    ),
     ("encrypt", "data", "out", {"key_file": ["outer", "inner"]} | PIN, 3, set(), "inner"),
     ("decrypt", "data.siv", "data", {"key_file": "other", "skip_existing": True}, 0, set(), ""),
     ("decrypt", "data.siv", "data", K | {"update": True}, 0, set(), "newer"),
@@ -76,7 +92,12 @@ def furnished(tmp_path_factory):
 
 
 def as_command(verb, source, output, options):
-    words = [program("sivcrypt"), verb, *filter(None, [source]), *(["-o", output] if output else [])]
+    words = [
+        program("sivcrypt"),
+        verb,
+        *filter(None, [source]),
+        *(["-o", output] if output else []),
+    ]
     for name, given in options.items():
         for value in given if isinstance(given, list) else [given]:
             words += ["--" + name.replace("_", "-"), *([] if value is True else [value])]

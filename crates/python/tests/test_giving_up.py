@@ -1,5 +1,6 @@
 """When a writer finishes its file, and what it says when it does not."""
 
+import contextlib
 import gc
 import io
 import os
@@ -56,13 +57,14 @@ def test_an_abandoned_wrapper_finishes_nothing(locks, wrap):
         text.write("half")
         raise KeyError
 
+    def fail_and_go_on():
+        with contextlib.suppress(KeyError):
+            export()
+        gc.collect()
+
     Path("a.siv").write_bytes(b"the old file")
     with pytest.warns(sivcrypt.SivcryptWarning, match="never closed"):
-        try:
-            export()
-        except KeyError:
-            pass
-        gc.collect()
+        fail_and_go_on()
     assert os.listdir() == ["a.siv"] and Path("a.siv").read_bytes() == b"the old file"
 
 

@@ -11,12 +11,12 @@ use sivcrypt_core::{
     ChaCha20Poly1305Psiv, Key,
 };
 use sivcrypt_fs::FileWriter;
+use sivcrypt_ops::{About, Failure, Session, cannot};
 #[cfg(feature = "research")]
 use sivcrypt_research::{
     Dfv3, GcmSiv1Key, GcmSiv2Key, GcmSiv3Key, Lldfv, LldfvDirect, Llsiv, LlsivPolyvalIce2, Pllsiv,
     Sct2k,
 };
-use sivcrypt_ops::{About, Failure, Session, cannot};
 
 use crate::args::bench::BenchArgs;
 use crate::stdio;

@@ -5,7 +5,7 @@ use crate::harness::*;
 
 const MIB: usize = 1 << 20;
 
-/// In `t.siv`, only `t/c` and `t/d` have bytes in the third MiB of the tar.
+/// In `t.siv`, `t/c` ends and `t/d` lies just past 2.5 MiB.
 fn packed() -> (Home, Vec<u8>) {
     let home = home_with(&["t/a", "t/d", "t/z/last"]);
     for (name, len) in [("t/b", MIB), ("t/c", 3 * MIB / 2), ("t/e", 2 * MIB)] {
@@ -38,10 +38,8 @@ fn salvage_restores_what_damage_did_not_touch_and_lists_the_rest() {
         ("one", salvage("one").arg("bad.siv")),
         ("two", salvage("two").piping(home.read("bad.siv"))),
     ] {
-        let run =
-            call.fails(4, "t/c: lost").says("t/d: lost").says("t/e: lost").says("t/link: lost");
-        run.never_says("t/b");
-        assert_eq!(files_in(&home, folder), ["t/a", "t/b", "t/z/last"]);
+        call.fails(4, "t/c: lost").says("t/link: lost").never_says("t/b");
+        assert_eq!(files_in(&home, folder), ["t/a", "t/b", "t/d", "t/e", "t/z/last"]);
         home.assert_holds(format!("{folder}/t/b"), pattern(MIB));
     }
     salvage("whole").arg("t.siv").succeeds();
@@ -51,7 +49,7 @@ fn salvage_restores_what_damage_did_not_touch_and_lists_the_rest() {
 #[test]
 fn salvage_without_the_index_keeps_what_comes_before_the_cut() {
     let (home, archive) = packed();
-    home.write("cut.siv", &archive[..7 * MIB / 2]);
+    home.write("cut.siv", &archive[..4 * MIB]);
     home.run("unpack -k key --salvage cut.siv -C out").fails(4, "index is lost").says("t/e: lost");
     assert_eq!(files_in(&home, "out"), ["t/a", "t/b", "t/c", "t/d"]);
 

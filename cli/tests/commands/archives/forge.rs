@@ -14,10 +14,12 @@ pub struct Member<'a> {
     pub mode: u64,
     pub target: &'a str,
     pub data: &'a str,
+    /// The value of `user.a`, if it has one.
+    pub attribute: &'a str,
 }
 
 pub fn file(name: &str) -> Member<'_> {
-    Member { name, kind: 0, mode: 0o644, target: "", data: "planted" }
+    Member { name, kind: 0, mode: 0o644, target: "", data: "planted", attribute: "" }
 }
 
 pub fn link<'a>(kind: u8, name: &'a str, target: &'a str) -> Member<'a> {
@@ -53,14 +55,27 @@ fn blocks(member: Member, flag: u8) -> Vec<u8> {
     block
 }
 
+/// The extended header, if it needs one.
+fn extension(member: Member) -> Vec<u8> {
+    let record = |keyword: &str, value: &str| {
+        let rest = format!(" {keyword}={value}\n");
+        let len = (rest.len()..).find(|len| *len == rest.len() + len.to_string().len()).unwrap();
+        format!("{len}{rest}")
+    };
+    let name = format!("{}{}", member.name, if member.kind == 5 { "/" } else { "" });
+    let path = (name.len() > 100).then(|| record("path", &name));
+    let attribute =
+        (!member.attribute.is_empty()).then(|| record("SCHILY.xattr.user.a", member.attribute));
+    let data = &String::from_iter(path.into_iter().chain(attribute));
+    if data.is_empty() { Vec::new() } else { blocks(Member { data, ..file("extension") }, b'x') }
+}
+
 pub fn tar(members: &[Member]) -> Vec<u8> {
     let data = &format!("95 comment=sivcrypt archive 0 {:064}\n", 0);
-    let members = members.iter().flat_map(|member| blocks(*member, b'0' + member.kind));
-    blocks(Member { data, ..file("global") }, b'g')
-        .into_iter()
-        .chain(members)
-        .chain([0; 1024])
-        .collect()
+    let members =
+        members.iter().flat_map(|member| [extension(*member), blocks(*member, b'0' + member.kind)]);
+    let opening = blocks(Member { data, ..file("global") }, b'g');
+    Vec::from_iter([opening].into_iter().chain(members).chain([vec![0; 1024]])).concat()
 }
 
 pub fn index(members: &[Member]) -> Vec<u8> {
@@ -74,8 +89,8 @@ pub fn index(members: &[Member]) -> Vec<u8> {
             index.extend(number(string.len() as u64).chain(string.bytes()));
         }
         let size = member.data.len() as u64;
-        let numbers =
-            [member.kind.into(), member.mode, 0, 0, 0, 0, 0, 0, size, 1 + size.div_ceil(512)];
+        let span = extension(*member).len() as u64 / 512 + 1 + size.div_ceil(512);
+        let numbers = [member.kind.into(), member.mode, 0, 0, 0, 0, 0, 0, size, span];
         index.extend(numbers.into_iter().flat_map(number));
     }
     [&index[..], &[0; 3], &[0; 32], &[1; 32]].concat()

@@ -65,9 +65,7 @@ fn a_hard_link_reaches_only_what_the_archive_holds() {
         [&[link(1, "z", "mine")][..], &[link(2, "a", "../outside"), link(1, "z", "a/secret")]]
     {
         forge::write(&home, &tar(members), &index(members));
-        home.run("unpack -k key -fC out forged.siv").refuses(4, "no target");
-        home.run("unpack -k key -fC out").piping(home.read("forged.siv")).fails(6, "hard link");
-        assert!(!home.path("out/z").exists());
+        assert_refused(&home, 4, "no target");
     }
 }
 
@@ -101,7 +99,7 @@ fn limits_and_newer_versions_give_5() {
         forge::write(&home, &tar(&[]), &index(&[file(&name)]));
         assert_refused(&home, 5, "limit");
     }
-    forge::write(&home, &tar(&[]), &[2]);
+    forge::write(&home, &tar(&[]), &[99]);
     assert_refused(&home, 5, "newer");
 }
 
@@ -113,7 +111,8 @@ fn links_in_the_folder_are_replaced_and_never_followed() {
     symlink("../outside", home.path("out/d")).unwrap();
     fs::hard_link(home.path("outside/secret"), home.path("out/h")).unwrap();
     forge::write(&home, &tar(&members[2..]), &index(&members[2..]));
-    home.run("unpack -k key -fC out forged.siv").refuses(1, "out/d: is in the way");
+    home.run("unpack -k key -fC out --only d forged.siv").refuses(6, "in the way");
+    home.run("unpack -k key -C out --only d forged.siv").refuses(1, "out/d: is in the way");
 
     forge::write(&home, &tar(&members), &index(&members));
     home.run("unpack -k key -C out forged.siv").refuses(1, "exists").hints("--force");
@@ -134,10 +133,11 @@ fn nothing_is_replaced_without_force_and_no_tree_or_key_with_it() {
     };
     unpack(&[file("a"), folder("d"), file("d/new"), file("z")], "-C out")
         .refuses(1, "out/z: already exists");
-    unpack(&[file("a"), file("full")], "-fC out").refuses(1, "out/full: is in the way");
+    unpack(&[file("full")], "-fC out").refuses(6, "full: not restored: a folder that is not empty");
     unpack(&[folder("d"), file("d/new")], "-C out").succeeds();
     assert_eq!(home.mode("out/d"), 0o700);
-    unpack(&[folder("d"), file("empty"), folder("z")], "-fC out").succeeds();
+    unpack(&[folder("d"), file("empty"), folder("z")], "-fC out")
+        .warns("2 names are not from the archive");
     assert_eq!(home.mode("out/d"), 0o755);
     assert_eq!(files_in(&home, "out"), ["d/mine", "d/new", "empty", "full/mine"]);
     unpack(&[file("forged.siv"), file("key")], "-f").refuses(6, "key: not restored");

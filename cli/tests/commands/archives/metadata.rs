@@ -102,7 +102,7 @@ fn restores_with(tar: &str) {
 #[needs_programs("tar")]
 #[test]
 fn gnu_tar_restores_everything() {
-    restores_with("tar --xattrs --acls");
+    restores_with("tar --xattrs --xattrs-include='*' --acls");
 }
 
 #[needs_programs("bsdtar")]
@@ -121,7 +121,12 @@ fn names_are_those_that_tar_stores() {
             "cd t && sivcrypt pack -k ../key {paths} | sivcrypt decrypt -k ../key | tar tf - | sort"
         ));
         let theirs = home.shell(&format!("cd t && tar cf - {paths} 2>/dev/null | tar tf - | sort"));
-        assert_eq!(ours.succeeds().text(), theirs.succeeds().text(), "{paths}");
+        // The folders above a path are ours alone.
+        let (ours, theirs) = (ours.succeeds().text(), theirs.succeeds().text());
+        assert!(
+            ours.strip_suffix(&theirs).unwrap().lines().all(|above| theirs.starts_with(above)),
+            "{paths}"
+        );
     }
 }
 
@@ -144,7 +149,7 @@ fn list_escapes_names_and_shows_what_the_index_knows() {
 fn the_frozen_chain_opens() {
     let (home, fixtures) = (Home::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures"));
     let script = format!(
-        "cp '{fixtures}'/archives/* . && cp '{fixtures}/v1/key.txt' key && sivcrypt verify -k key *.siv &&
+        "cp '{fixtures}'/archives/[fis]* . && cp '{fixtures}/v1/key.txt' key && sivcrypt verify -k key *.siv &&
         sivcrypt unpack -k key increment-1.siv full.siv -C out &&
         mkdir tree && sivcrypt pack -k key tree --snapshot state -o increment-2.siv"
     );
@@ -155,4 +160,21 @@ fn the_frozen_chain_opens() {
     home.assert_holds("out/tree/holes", [&vec![0; 1 << 20][..], b"end\n"].concat());
     assert_eq!(xattr::get(home.path("out/tree/pattern"), "user.note").unwrap().unwrap(), b"kept");
     assert_eq!(listed(&home, "full.siv increment-1.siv increment-2.siv"), ["tree/"]);
+}
+
+#[test]
+fn the_frozen_archive_with_short_frames_opens() {
+    let home = Home::new();
+    let run = |line: &str| {
+        home.run(line).arg("-k").arg(fixture("v1/key.txt")).arg(fixture("archives/apart.siv"))
+    };
+    run("list").prints("above/\nabove/tree/\nabove/tree/pattern\nabove/tree/shared\n");
+    run("unpack -C out").succeeds();
+    home.assert_holds("out/above/tree/pattern", pattern(1_100_000));
+    assert_eq!(home.mode("out/above"), 0o700);
+    assert!(
+        xattr::get(home.path("out/above/tree/shared"), "system.posix_acl_access")
+            .unwrap()
+            .is_some()
+    );
 }

@@ -12,7 +12,7 @@ fn patterns_leave_out_names_and_all_below_them() {
     let home =
         home_with(&["t/a.o", "t/cache/x", "t/src/b.o", "t/src/cache", "t/src/top", "t/top", "t/é"]);
     let kept = ["t/", "t/src/", "t/src/top"];
-    home.run("pack -k key t --exclude *.o --exclude cache/ --exclude ./t/top --exclude é -o t.siv")
+    home.run("pack -k key t --exclude *.o --exclude cache --exclude ./t/top --exclude é -o t.siv")
         .succeeds();
     assert_eq!(listed(&home, "t.siv"), kept);
 
@@ -24,7 +24,7 @@ fn patterns_leave_out_names_and_all_below_them() {
         assert_eq!(listed(&home, "t.siv"), kept);
     }
     home.write("patterns", &utf16le(text)[2..]);
-    home.run("pack -k key t --exclude-from patterns -fo t.siv").refuses(1, "zero bytes");
+    home.run("pack -k key t --exclude-from patterns -fo t.siv").refuses(2, "line 2");
     home.run("pack -k key t --exclude-from missing -fo t.siv").refuses(1, "missing");
 }
 

@@ -50,7 +50,10 @@ impl<'a> Changes<'a> {
 
     /// Whether the chain has names below the one that was passed last.
     pub fn has_below(&mut self, key: &[u8]) -> bool {
-        self.earlier.as_mut().and_then(Peekable::peek).is_some_and(|(next, _)| name::is_below(next, key))
+        self.earlier
+            .as_mut()
+            .and_then(Peekable::peek)
+            .is_some_and(|(next, _)| name::is_below(next, key))
     }
 
     /// Keeps what lay below the name that was passed last.
@@ -88,6 +91,9 @@ pub(super) fn settle(file: &File, info: &FileInfo) -> bool {
     let age = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().abs_diff(changed);
     let is_coarse = nanoseconds.is_multiple_of(10_000_000);
     std::thread::sleep(KERNEL_TICK.saturating_sub(age) * u32::from(!is_coarse));
-    let is_clean = cfg!(windows) || age > LONGEST_DIRTY || info.len == 0 || sivcrypt_fs::write_back(file).is_ok();
+    let is_clean = cfg!(windows)
+        || age > LONGEST_DIRTY
+        || info.len == 0
+        || sivcrypt_fs::write_back(file).is_ok();
     is_clean && (!is_coarse || age > FAT_TICK)
 }

@@ -1,128 +1,24 @@
 //! Writing an archive.
 
 mod changes;
+pub(crate) mod options;
 mod packing;
 mod roots;
 mod store;
 mod walk;
 
-use std::ffi::OsStr;
-use std::fs::File;
 use std::io::Write;
-use std::path::{Path, PathBuf};
 
 use sivcrypt_format::Writer;
-use sivcrypt_fs::Protected;
 
+use self::options::{Packed, Packer};
 use self::packing::Packing;
 use self::roots::Root;
 use self::walk::{Filter, Trees};
 use crate::error::{Error, Notice};
-use crate::pattern::{Matcher, Pattern};
-use crate::snapshot::Snapshot;
-
-/// What goes into an archive.
-#[derive(Clone, Debug, Default)]
-#[must_use]
-pub struct Packer {
-    base: PathBuf,
-    paths: Vec<PathBuf>,
-    patterns: Vec<Pattern>,
-    protected: Protected,
-    one_file_system: bool,
-    is_solid: bool,
-    is_verbose: bool,
-    keeps_snapshot: bool,
-    earlier: Option<Snapshot>,
-}
-
-/// What packing did.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Packed {
-    /// The archive's place in its chain; 0 is a full archive.
-    pub sequence: u64,
-    /// The entries stored.
-    pub entries: u64,
-    /// The sum of their sizes.
-    pub bytes: u64,
-    /// The names that are gone since the last snapshot.
-    pub deleted: u64,
-    /// The state for the next increment, if [`Packer::snapshot`] asked for it.
-    pub snapshot: Option<Snapshot>,
-}
+use crate::pattern::Matcher;
 
 impl Packer {
-    /// Takes files and folders, which must exist. Symbolic links are stored, not followed.
-    pub fn new(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Result<Self, Error> {
-        Self::within("", paths)
-    }
-
-    /// The same, with relative paths taken from `base`, which is no part of their names.
-    pub fn within(base: impl Into<PathBuf>, paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Result<Self, Error> {
-        let (base, paths) = (base.into(), Vec::from_iter(paths.into_iter().map(Into::into)));
-        for path in paths.iter().map(|path| base.join(path)) {
-            match path.symlink_metadata() {
-                Err(error) if error.kind() != std::io::ErrorKind::PermissionDenied => return Err(Error::io("open", path, error)),
-                _ => {}
-            }
-        }
-        Ok(Self { base, paths, ..Self::default() })
-    }
-
-    /// Leaves out each name that matches a shell pattern, and all below it. The pattern may match
-    /// just the name's last components, unless it starts with `/`, `./` or `~/`. One that starts with
-    /// `!` takes names back.
-    pub fn exclude(mut self, pattern: impl AsRef<OsStr>) -> Self {
-        self.patterns.push(Pattern::new(pattern.as_ref()));
-        self
-    }
-
-    /// Takes such a pattern from each line of a text, which messages call `name`.
-    pub fn exclude_list(mut self, name: impl AsRef<Path>, text: &[u8]) -> Self {
-        self.patterns.extend(Pattern::list(name.as_ref(), text));
-        self
-    }
-
-    /// Compresses files together. That is smaller, but whoever can write one of them, and see the
-    /// archive's size, can test guesses at the others.
-    pub fn solid(self, is_solid: bool) -> Self {
-        Self { is_solid, ..self }
-    }
-
-    /// Gives [notice](Notice::Done) of each entry.
-    pub fn verbose(self, is_verbose: bool) -> Self {
-        Self { is_verbose, ..self }
-    }
-
-    /// Refuses patterns that would not do what their writer meant. [`pack`](Self::pack) does too.
-    pub fn check(&self) -> Result<(), Error> {
-        Matcher::excluding(&self.patterns).map(drop)
-    }
-
-    /// Leaves out one file, such as the output or a seed. It need not exist yet.
-    pub fn leave_out(mut self, path: impl AsRef<Path>) -> Self {
-        self.protected.add_credential(path.as_ref());
-        self
-    }
-
-    /// Leaves out a file that is open, under any name.
-    pub fn leave_out_open(mut self, file: &File) -> Self {
-        self.protected.add_open(file);
-        self
-    }
-
-    /// Stores a folder on which another file system is mounted, but not what it holds.
-    pub fn one_file_system(self, one_file_system: bool) -> Self {
-        Self { one_file_system, ..self }
-    }
-
-    /// Stores only what changed since `earlier`, or all if there is none, and makes the next state.
-    /// A file that changed is stored whole.
-    pub fn snapshot(self, earlier: Option<Snapshot>) -> Self {
-        Self { keeps_snapshot: true, earlier, ..self }
-    }
-
     /// Writes the archive, and finishes the writer, whose encryptor must have
     /// [frames](sivcrypt_format::EncryptorBuilder::compress).
     ///
@@ -132,10 +28,16 @@ impl Packer {
         writer: Writer<W>,
         mut notify: impl FnMut(Notice),
     ) -> Result<Packed, Error> {
-        let (roots, matcher) = (Root::all(&self.base, &self.paths), Matcher::excluding(&self.patterns)?);
+        let (roots, matcher) =
+            (Root::all(&self.base, &self.paths), Matcher::excluding(&self.patterns)?);
         roots::refuse_misplaced(&matcher, &roots)?;
-        let filter = Filter { matcher: &matcher, protected: &self.protected, one_file_system: self.one_file_system };
-        let (mut trees, mut packing) = (Trees::new(&roots, filter), Packing::start(self, &roots, writer, &mut notify)?);
+        let filter = Filter {
+            matcher: &matcher,
+            protected: &self.protected,
+            one_file_system: self.one_file_system,
+        };
+        let (mut trees, mut packing) =
+            (Trees::new(&roots, filter), Packing::start(self, &roots, writer, &mut notify)?);
         while let Some(found) = trees.next()? {
             packing.take(found)?;
         }

@@ -43,11 +43,23 @@ pub(super) struct Store<W> {
 
 impl<W: Write> Store<W> {
     pub fn new(output: W, settles: bool) -> Self {
-        Self { output, users: Accounts::users(), groups: Accounts::groups(), buffer: vec![0; BUFFER].into(), settles }
+        Self {
+            output,
+            users: Accounts::users(),
+            groups: Accounts::groups(),
+            buffer: vec![0; BUFFER].into(),
+            settles,
+        }
     }
 
     pub fn hard_link(&mut self, name: &[u8], info: &FileInfo, to: &[u8]) -> io::Result<Outcome> {
-        let entry = Entry { kind: Kind::HardLink, target: to.to_vec(), size: 0, device: (0, 0), ..self.entry(name, info) };
+        let entry = Entry {
+            kind: Kind::HardLink,
+            target: to.to_vec(),
+            size: 0,
+            device: (0, 0),
+            ..self.entry(name, info)
+        };
         self.without_data(Member { entry, ..Member::default() }, None)
     }
 
@@ -67,7 +79,8 @@ impl<W: Write> Store<W> {
             _ => {}
         }
         // Without /proc, only an open folder gives its attributes.
-        let opened = (entry.kind == Kind::Folder).then(|| seen.folder.subfolder(&seen.leaf)?.open_itself());
+        let opened =
+            (entry.kind == Kind::Folder).then(|| seen.folder.subfolder(&seen.leaf)?.open_itself());
         let (member, problem) = match &opened {
             Some(Ok(folder)) => self.with_attributes(entry, Node::Open(folder)),
             _ => self.with_attributes(entry, Node::Named(&seen.folder, &seen.leaf)),
@@ -78,8 +91,21 @@ impl<W: Write> Store<W> {
 
     fn entry(&self, name: &[u8], info: &FileInfo) -> Entry {
         let FileInfo { mode, owner: (uid, gid), modified, len: size, device, .. } = *info;
-        let (kind, user, group) = (Kind::of(info.kind).unwrap_or_default(), self.users.name(uid), self.groups.name(gid));
-        Entry { name: name.into(), kind, mode, uid, gid, user, group, modified, size, device, ..Entry::default() }
+        let (kind, user, group) =
+            (Kind::of(info.kind).unwrap_or_default(), self.users.name(uid), self.groups.name(gid));
+        Entry {
+            name: name.into(),
+            kind,
+            mode,
+            uid,
+            gid,
+            user,
+            group,
+            modified,
+            size,
+            device,
+            ..Entry::default()
+        }
     }
 
     fn with_attributes(&self, mut entry: Entry, node: Node) -> (Member, Option<Problem>) {
@@ -88,17 +114,20 @@ impl<W: Write> Store<W> {
             Err(error) => {
                 // They may be the mask of an ACL that gives the group less.
                 entry.mode &= !0o070;
-                let error = io::Error::new(error.kind(), format!("its extended attributes: {error}"));
+                let error =
+                    io::Error::new(error.kind(), format!("its extended attributes: {error}"));
                 (Vec::new(), Some(Problem::Unreadable(error)))
             }
         };
-        let acls = attributes.iter().filter(|(name, _)| acl::NAMES.iter().any(|known| known.0 == name));
+        let acls =
+            attributes.iter().filter(|(name, _)| acl::NAMES.iter().any(|known| known.0 == name));
         let named = acls.flat_map(|(_, acl)| acl::numbers(acl)).map(|(is_group, number)| AclName {
             is_group,
             number,
             name: if is_group { &self.groups } else { &self.users }.name(number),
         });
-        let acl_names = BTreeSet::from_iter(named.filter(|it| !it.name.is_empty())).into_iter().collect();
+        let acl_names =
+            BTreeSet::from_iter(named.filter(|it| !it.name.is_empty())).into_iter().collect();
         (Member { entry, attributes, acl_names, is_sparse: false }, problem)
     }
 
@@ -123,7 +152,9 @@ impl<W: Write> Store<W> {
     }
 
     fn file(&mut self, name: &[u8], mut file: &File, info: &FileInfo) -> io::Result<Outcome> {
-        let is_made_up = info.blocks == 0 && info.len <= MOST_MADE_UP as u64 && sivcrypt_fs::capacity(file) == Some(0);
+        let is_made_up = info.blocks == 0
+            && info.len <= MOST_MADE_UP as u64
+            && sivcrypt_fs::capacity(file) == Some(0);
         let is_settled = !is_made_up && (!self.settles || changes::settle(file, info));
         let (mut member, problem) = self.with_attributes(self.entry(name, info), Node::Open(file));
         let may_have_holes = info.blocks < info.len / 512 && !is_made_up;
@@ -133,7 +164,9 @@ impl<W: Write> Store<W> {
         let mut read_ahead = None;
         if is_made_up || !member.is_sparse && info.len <= BUFFER as u64 {
             let rewound = if may_have_holes { file.rewind() } else { Ok(()) };
-            match rewound.and_then(|()| self.read_whole(file, (!is_made_up).then_some(info.len as usize))) {
+            match rewound
+                .and_then(|()| self.read_whole(file, (!is_made_up).then_some(info.len as usize)))
+            {
                 Ok(len) => (member.entry.size, read_ahead) = (len as u64, Some(len)),
                 Err(error) => return Ok(Outcome::Failed(error)),
             }

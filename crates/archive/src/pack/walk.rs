@@ -85,12 +85,17 @@ impl<'a> Trees<'a> {
         loop {
             self.branches.sort_by(|a, b| name::compare(b.next[0].key(), a.next[0].key()));
             let first = self.branches.last().map(|branch| branch.next[0].key());
-            let is_due = |(_, root): &mut (_, &Root)| first.is_none_or(|first| name::compare(root.key(), first).is_le());
+            let is_due = |(_, root): &mut (_, &Root)| {
+                first.is_none_or(|first| name::compare(root.key(), first).is_le())
+            };
             let Some((number, root)) = self.waiting.pop_if(is_due) else { break };
             self.start(number, root);
         }
         let (mut found, mut moved) = (None::<Found>, Vec::new());
-        while let Some(mut branch) = self.branches.pop_if(|it| found.as_ref().is_none_or(|found| it.next[0].key() == found.key())) {
+        while let Some(mut branch) = self
+            .branches
+            .pop_if(|it| found.as_ref().is_none_or(|found| it.next[0].key() == found.key()))
+        {
             if let Some(twin) = branch.next.pop_front() {
                 found = Some(match found.take() {
                     Some(first) => join(first, twin)?,
@@ -108,11 +113,18 @@ impl<'a> Trees<'a> {
             Ok((folder, leaf)) => (Arc::new(folder), leaf, None),
             Err(error) => (Arc::new(Folder::at(&root.path)), ".".as_ref(), Some(error)),
         };
-        let (walk, (levels, device, held, next)) = (Walk::starting_in(folder.clone()), Default::default());
+        let (walk, (levels, device, held, next)) =
+            (Walk::starting_in(folder.clone()), Default::default());
         let mut branch = Branch { root: number, walk, levels, device, held, next };
         if !root.is_above {
             let judge = |matcher: &Matcher, is_folder| root.judge(matcher, is_folder);
-            self.visit(&mut branch, root.name.clone(), failure.map_or(Ok(folder), Err), leaf, judge);
+            self.visit(
+                &mut branch,
+                root.name.clone(),
+                failure.map_or(Ok(folder), Err),
+                leaf,
+                judge,
+            );
         } else if let (None, Ok(info)) = (failure, folder.info(leaf)) {
             let seen = Ok(Seen { folder, leaf: leaf.into(), info, contents: Contents::Unwanted });
             branch.next.push_back(Found { name: root.name.clone(), roots: Vec::new(), seen });
@@ -128,7 +140,9 @@ impl<'a> Trees<'a> {
             branch.levels.truncate(depth);
             branch.held.retain(|(held_at, _)| *held_at < depth);
             let (above, progress) = branch.levels[depth - 1].clone();
-            let judge = |matcher: &Matcher, is_folder| matcher.child(progress.clone(), leaf.as_encoded_bytes(), is_folder);
+            let judge = |matcher: &Matcher, is_folder| {
+                matcher.child(progress.clone(), leaf.as_encoded_bytes(), is_folder)
+            };
             let folder = branch.walk.folder();
             self.visit(&mut branch, name::join(&above, &leaf), folder, &leaf, judge);
         }
@@ -145,11 +159,14 @@ impl<'a> Trees<'a> {
     ) {
         let Filter { matcher, protected, one_file_system } = self.filter;
         // One of our temporary files may be this run's output, or a copy of a seed.
-        if sivcrypt_fs::is_temporary_name(leaf) || folder.as_ref().is_ok_and(|it| protected.has_name(it, leaf)) {
+        if sivcrypt_fs::is_temporary_name(leaf)
+            || folder.as_ref().is_ok_and(|it| protected.has_name(it, leaf))
+        {
             return;
         }
         // A name that is excluded whatever it is may be a mount that hangs, so it is not looked at.
-        let is_shut = |progress: &Progress| progress.is_covered() && !matcher.may_take_back_below(progress);
+        let is_shut =
+            |progress: &Progress| progress.is_covered() && !matcher.may_take_back_below(progress);
         let (as_file, as_folder) = (judge(matcher, false), judge(matcher, true));
         if as_file.is_covered() && is_shut(&as_folder) {
             self.has_excluded[branch.root] = true;
@@ -157,24 +174,37 @@ impl<'a> Trees<'a> {
         }
         let look = |folder: Arc<Folder>| {
             name::check_limits(&name).map_err(io::Error::other)?;
-            Ok(Seen { info: folder.info(leaf)?, folder, leaf: leaf.into(), contents: Contents::Unwanted })
+            Ok(Seen {
+                info: folder.info(leaf)?,
+                folder,
+                leaf: leaf.into(),
+                contents: Contents::Unwanted,
+            })
         };
         let (mut seen, depth) = (folder.and_then(look), branch.walk.depth());
         let mut is_covered = as_file.is_covered();
         match &mut seen {
             Ok(seen) if protected.has_file(&seen.info) => return,
             Ok(seen) if seen.info.kind == FileKind::Folder => {
-                let is_mounted = *branch.device.get_or_insert(seen.info.id.device) != seen.info.id.device;
+                let is_mounted =
+                    *branch.device.get_or_insert(seen.info.id.device) != seen.info.id.device;
                 is_covered = as_folder.is_covered();
                 seen.contents = match is_mounted && one_file_system || is_shut(&as_folder) {
                     true => Contents::Elsewhere,
-                    false => branch.walk.enter(leaf).map_or_else(Contents::Unreadable, |_| Contents::Listed),
+                    false => branch
+                        .walk
+                        .enter(leaf)
+                        .map_or_else(Contents::Unreadable, |_| Contents::Listed),
                 };
                 branch.levels.push((name.clone(), as_folder));
             }
             _ => {}
         }
-        let found = Found { name: if name.is_empty() { b".".to_vec() } else { name }, roots: vec![branch.root], seen };
+        let found = Found {
+            name: if name.is_empty() { b".".to_vec() } else { name },
+            roots: vec![branch.root],
+            seen,
+        };
         if is_covered {
             self.has_excluded[branch.root] = true;
             branch.held.push((depth, found));
@@ -186,9 +216,17 @@ impl<'a> Trees<'a> {
 
 /// Of two looks at one name, the one that goes further counts.
 fn join(first: Found, second: Found) -> Result<Found, Error> {
-    let reach = |found: &Found| (found.roots.len().min(1), matches!(found.seen, Ok(Seen { contents: Contents::Listed, .. })));
-    let (mut kept, other) = if reach(&second) > reach(&first) { (second, first) } else { (first, second) };
-    if !other.roots.is_empty() && matches!((&kept.seen, &other.seen), (Ok(a), Ok(b)) if a.info.id != b.info.id) {
+    let reach = |found: &Found| {
+        (
+            found.roots.len().min(1),
+            matches!(found.seen, Ok(Seen { contents: Contents::Listed, .. })),
+        )
+    };
+    let (mut kept, other) =
+        if reach(&second) > reach(&first) { (second, first) } else { (first, second) };
+    if !other.roots.is_empty()
+        && matches!((&kept.seen, &other.seen), (Ok(a), Ok(b)) if a.info.id != b.info.id)
+    {
         return Err(Error::Clash(name::to_path(&kept.name)));
     }
     kept.roots.extend(other.roots);

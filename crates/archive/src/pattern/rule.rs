@@ -52,7 +52,8 @@ impl Pattern {
         let mut patterns = Vec::new();
         sivcrypt_format::for_each_line(bytes, |number, line| {
             let (line, trimmed) = (line.trim_ascii_start(), line.trim_ascii());
-            let ends_in_escape = !cfg!(windows) && trimmed.bytes().rev().take_while(|&it| it == b'\\').count() % 2 == 1;
+            let ends_in_escape = !cfg!(windows)
+                && trimmed.bytes().rev().take_while(|&it| it == b'\\').count() % 2 == 1;
             let given = line.get(..trimmed.len() + usize::from(ends_in_escape)).unwrap_or(line);
             if !given.is_empty() && !given.starts_with('#') {
                 patterns.push(Self { given: given.into(), line: Some((file.into(), number)) });
@@ -90,7 +91,9 @@ impl Pattern {
         if let Some(prefix) = FOREIGN_PREFIXES.iter().find(|it| text.starts_with(it.as_bytes())) {
             return Err(Misreading::Prefix(prefix));
         }
-        if self.line.is_some() && self.given.to_string_lossy().contains(['\0', char::REPLACEMENT_CHARACTER]) {
+        if self.line.is_some()
+            && self.given.to_string_lossy().contains(['\0', char::REPLACEMENT_CHARACTER])
+        {
             return Err(Misreading::Encoding);
         } else if self.line.is_some() && text.windows(3).any(|three| three == b" # ") {
             return Err(Misreading::Comment);

@@ -28,11 +28,18 @@ pub(crate) const NAMES: [(&[u8], &[u8]); 2] = [
 /// Whether it is for a group, and the number, of each rule that has one.
 pub(crate) fn numbers(attribute: &[u8]) -> impl Iterator<Item = (bool, u32)> {
     let rules = attribute.get(VERSION.len()..).unwrap_or_default().as_chunks::<8>().0;
-    rules.iter().filter(|rule| matches!(rule[0], USER | GROUP)).map(|&[tag, _, _, _, id @ ..]| (tag == GROUP, u32::from_le_bytes(id)))
+    rules
+        .iter()
+        .filter(|rule| matches!(rule[0], USER | GROUP))
+        .map(|&[tag, _, _, _, id @ ..]| (tag == GROUP, u32::from_le_bytes(id)))
 }
 
 /// With other numbers, and if the file did not get its group, no more for that than for others.
-pub(crate) fn adapted(attribute: &[u8], has_group: bool, renumber: impl Fn(bool, u32) -> u32) -> Vec<u8> {
+pub(crate) fn adapted(
+    attribute: &[u8],
+    has_group: bool,
+    renumber: impl Fn(bool, u32) -> u32,
+) -> Vec<u8> {
     let mut attribute = attribute.to_vec();
     let rules = attribute.get_mut(VERSION.len()..).unwrap_or_default().as_chunks_mut::<8>().0;
     let of_others = rules.iter().find(|rule| rule[0] == OTHERS).map_or(0, |rule| rule[2]);

@@ -88,9 +88,11 @@ pub(super) fn link_from_text(text: &[u8]) -> Option<Link> {
 /// A member's comment, which every tar passes over: a line for each thing that only we know of.
 pub(super) fn remarks_to_text(member: &Member) -> Vec<u8> {
     let names = member.acl_names.iter().map(|AclName { is_group, number, name }| {
-        [format!("{}:{number}:", if *is_group { "group" } else { "user" }).as_bytes(), name].concat()
+        [format!("{}:{number}:", if *is_group { "group" } else { "user" }).as_bytes(), name]
+            .concat()
     });
-    Vec::from_iter(member.entry.is_above.then(|| b"above".to_vec()).into_iter().chain(names)).join(&b'\n')
+    Vec::from_iter(member.entry.is_above.then(|| b"above".to_vec()).into_iter().chain(names))
+        .join(&b'\n')
 }
 
 pub(super) fn remarks_from_text(text: &[u8], member: &mut Member) -> Option<()> {
@@ -98,7 +100,11 @@ pub(super) fn remarks_from_text(text: &[u8], member: &mut Member) -> Option<()> 
         match Vec::from_iter(line.splitn(3, |&byte| byte == b':'))[..] {
             [b"above"] => member.entry.is_above = true,
             [kind @ (b"user" | b"group"), digits, name] => {
-                member.acl_names.push(AclName { is_group: kind == b"group", number: number(digits)?, name: name.into() });
+                member.acl_names.push(AclName {
+                    is_group: kind == b"group",
+                    number: number(digits)?,
+                    name: name.into(),
+                });
             }
             _ => return None,
         }

@@ -60,7 +60,9 @@ impl<'r, 'a> TarReader<'r, 'a> {
 
     /// The next member, which must be as its record says.
     pub fn expect(&mut self, record: &Entry) -> Result<Member, Error> {
-        self.next()?.filter(|member| member.entry == *record).ok_or(Fault::Disagreement.of(self.number))
+        self.next()?
+            .filter(|member| member.entry == *record)
+            .ok_or(Fault::Disagreement.of(self.number))
     }
 
     /// The next piece of the member's data, with its offset in the file.

@@ -5,7 +5,7 @@ use std::io;
 
 use sivcrypt_fs::{Folder, Node, TreeSync};
 
-use super::Unpacked;
+use super::options::Unpacked;
 use super::selection::stripped;
 use super::stages::go_to;
 use super::tree::{Tree, Waiting, lies_in};
@@ -29,19 +29,33 @@ impl Tree<'_> {
     }
 
     /// The deepest go first, since a folder's mode may bar the way to them.
-    fn finish_folders(&mut self, unmoved: Vec<(Vec<u8>, io::Error)>, catalog: &Catalog) -> Result<(), Error> {
+    fn finish_folders(
+        &mut self,
+        unmoved: Vec<(Vec<u8>, io::Error)>,
+        catalog: &Catalog,
+    ) -> Result<(), Error> {
         let unmoved_keys = BTreeSet::from_iter(unmoved.iter().map(|(key, _)| name::digest(key)));
         for (key, error) in unmoved {
             self.unpacked.entries = self.unpacked.entries.saturating_sub(1);
             self.report(if key.is_empty() { b"." } else { &key }, Problem::NotRestored(error));
         }
-        let (mut waiting, mut descent, mut result) = (std::mem::take(&mut self.waiting), self.site.stages.descent(), Ok(()));
-        waiting.sort_by_key(|folder| std::cmp::Reverse(folder.depth));
+        let (mut waiting, mut descent, mut result) =
+            (std::mem::take(&mut self.waiting), self.site.stages.descent(), Ok(()));
+        waiting.sort_unstable_by_key(|folder| (std::cmp::Reverse(folder.depth), folder.ticket));
         for Waiting { ticket, is_staged, .. } in waiting {
             let member = self.held(ticket)?;
-            let Some(key) = stripped(&member.entry.name, self.options.strips).filter(|key| !lies_in(&unmoved_keys, key)) else { continue };
-            match go_to(&mut descent, key).and_then(|folder| self.finish_folder(&folder, &member, is_staged, catalog)) {
-                Ok(synced) => result = result.and(synced.map_err(|error| self.site.stages.sync_error(key, error))),
+            let Some(key) = stripped(&member.entry.name, self.options.strips)
+                .filter(|key| !lies_in(&unmoved_keys, key))
+            else {
+                continue;
+            };
+            match go_to(&mut descent, key)
+                .and_then(|folder| self.finish_folder(&folder, &member, is_staged, catalog))
+            {
+                Ok(synced) => {
+                    result =
+                        result.and(synced.map_err(|error| self.site.stages.sync_error(key, error)))
+                }
                 Err(error) => self.report(&member.entry.name, Problem::Metadata("metadata", error)),
             }
         }
@@ -49,7 +63,13 @@ impl Tree<'_> {
     }
 
     /// The inner error is a sync's.
-    fn finish_folder(&mut self, folder: &Folder, member: &Member, is_staged: bool, catalog: &Catalog) -> io::Result<io::Result<()>> {
+    fn finish_folder(
+        &mut self,
+        folder: &Folder,
+        member: &Member,
+        is_staged: bool,
+        catalog: &Catalog,
+    ) -> io::Result<io::Result<()>> {
         let key = member.entry.key();
         if !is_staged && self.options.replaces {
             for leaf in folder.listing()? {

@@ -18,7 +18,8 @@ pub(super) fn extract(
     notify: &mut dyn FnMut(Notice),
 ) -> Result<u64, Error> {
     let entries = catalog.tree().map(|(item, quality)| (item, quality, catalog.entry(item)));
-    let mut chosen = entries.filter(|(.., entry)| selection.has(&entry.name, entry.kind == Kind::Folder));
+    let mut chosen =
+        entries.filter(|(.., entry)| selection.has(&entry.name, entry.kind == Kind::Folder));
     let (first, others) = (chosen.next(), chosen.count());
     selection.check_all_matched()?;
     let (mut item, mut quality, named) = first.filter(|_| others == 0).ok_or(Error::NotOneFile)?;
@@ -36,7 +37,8 @@ pub(super) fn extract(
     tar.expect(&entry)?;
     let mut put = |offset: u64, bytes: &[u8]| {
         let hole = offset - std::mem::replace(&mut position, offset + bytes.len() as u64);
-        let written = io::copy(&mut io::repeat(0).take(hole), output).and_then(|_| output.write_all(bytes));
+        let written =
+            io::copy(&mut io::repeat(0).take(hole), output).and_then(|_| output.write_all(bytes));
         written.map_err(|error| Error::Output(sivcrypt_format::Error::Write(error.into())))
     };
     while let Some((offset, bytes)) = tar.data()? {

@@ -13,7 +13,7 @@ use crate::limits::RECORD_BYTES;
 const IN_MEMORY: usize = 4 << 20;
 
 /// Where one member is kept.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Ticket {
     start: u64,
     len: u32,
@@ -30,7 +30,11 @@ impl Ledger {
         let mut bytes = Vec::new();
         member.entry.write_record(&mut bytes);
         put_number(&mut bytes, member.attributes.len() as u64);
-        member.attributes.iter().flat_map(|(name, value)| [name, value]).for_each(|it| put_string(&mut bytes, it));
+        member
+            .attributes
+            .iter()
+            .flat_map(|(name, value)| [name, value])
+            .for_each(|it| put_string(&mut bytes, it));
         for AclName { is_group, number, name } in &member.acl_names {
             put_number(&mut bytes, u64::from(*number) << 1 | u64::from(*is_group));
             put_string(&mut bytes, name);
@@ -56,7 +60,11 @@ fn parse(mut bytes: &[u8]) -> Result<Member, BadField> {
     }
     while !bytes.is_empty() {
         let both: u64 = bytes.number()?;
-        member.acl_names.push(AclName { is_group: both & 1 == 1, number: (both >> 1) as u32, name: string(&mut bytes)? });
+        member.acl_names.push(AclName {
+            is_group: both & 1 == 1,
+            number: (both >> 1) as u32,
+            name: string(&mut bytes)?,
+        });
     }
     Ok(member)
 }

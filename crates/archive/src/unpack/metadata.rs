@@ -31,7 +31,10 @@ fn is_acl(name: &[u8]) -> bool {
 /// Those that it has inherited, or had before.
 pub(super) fn remove_acls(node: Node) -> io::Result<()> {
     let attributes = node.attributes()?;
-    attributes.iter().filter(|(name, _)| is_acl(name)).try_for_each(|(name, _)| node.set_attribute(name, None))
+    attributes
+        .iter()
+        .filter(|(name, _)| is_acl(name))
+        .try_for_each(|(name, _)| node.set_attribute(name, None))
 }
 
 impl Restorer {
@@ -50,10 +53,14 @@ impl Restorer {
     /// capabilities and set-id bits, so those follow it. ACLs follow the mode, and open it up.
     pub fn restore(&self, node: Node, member: &Member, may_have_acls: bool) -> Vec<Problem> {
         let (entry, mut problems) = (&member.entry, Vec::new());
-        let mut attempt = |part, result: io::Result<()>| result.map_err(|it| problems.push(Problem::Metadata(part, it))).is_ok();
-        let (acls, others): (Vec<_>, Vec<_>) = member.attributes.iter().partition(|(name, _)| is_acl(name));
-        let (privileged, plain): (Vec<_>, Vec<_>) =
-            others.into_iter().partition(|(name, _)| name.starts_with(b"security.") || name.starts_with(b"trusted."));
+        let mut attempt = |part, result: io::Result<()>| {
+            result.map_err(|it| problems.push(Problem::Metadata(part, it))).is_ok()
+        };
+        let (acls, others): (Vec<_>, Vec<_>) =
+            member.attributes.iter().partition(|(name, _)| is_acl(name));
+        let (privileged, plain): (Vec<_>, Vec<_>) = others
+            .into_iter()
+            .partition(|(name, _)| name.starts_with(b"security.") || name.starts_with(b"trusted."));
         for (name, value) in plain {
             attempt("extended attributes", node.set_attribute(name, Some(value)));
         }
@@ -72,17 +79,26 @@ impl Restorer {
             attempt("mode", node.set_mode(self.mode(entry, has_group) & !closed));
         }
         let numbers = member.acl_names.iter().filter_map(|it| {
-            Some(((it.is_group, it.number), if it.is_group { &self.groups } else { &self.users }.number(&it.name)?))
+            Some((
+                (it.is_group, it.number),
+                if it.is_group { &self.groups } else { &self.users }.number(&it.name)?,
+            ))
         });
         let numbers = BTreeMap::from_iter(numbers);
         for (name, value) in acls {
-            let value = acl::adapted(value, has_group, |is_group, old| *numbers.get(&(is_group, old)).unwrap_or(&old));
+            let value = acl::adapted(value, has_group, |is_group, old| {
+                *numbers.get(&(is_group, old)).unwrap_or(&old)
+            });
             attempt("ACL", node.set_attribute(name, Some(&value)));
         }
         attempt("time", node.set_modified(entry.modified));
 
-        let withheld = [(entry.mode & (SET_USER | SET_GROUP) != 0, "its set-id bits are"), (!privileged.is_empty(), "its privileged attributes are")];
-        let withheld = withheld.into_iter().filter(|&(has, _)| has && self.is_root && !self.is_trusted);
+        let withheld = [
+            (entry.mode & (SET_USER | SET_GROUP) != 0, "its set-id bits are"),
+            (!privileged.is_empty(), "its privileged attributes are"),
+        ];
+        let withheld =
+            withheld.into_iter().filter(|&(has, _)| has && self.is_root && !self.is_trusted);
         problems.extend(withheld.map(|(_, part)| Problem::Untrusted(part)));
         problems
     }

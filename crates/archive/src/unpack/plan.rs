@@ -21,9 +21,16 @@ pub(super) struct Plan<'c> {
 
 impl<'c> Plan<'c> {
     /// Makes the folders too, since any archive of the chain may need them.
-    pub fn new(catalog: &'c Catalog, selection: &Selection, tree: &mut Tree, salvages: bool) -> Result<Self, Error> {
-        let wanted = catalog.indexes.iter().map(|(_, it)| vec![false; it.record_count as usize]).collect();
-        let (mut plan, mut passed) = (Self { catalog, wanted, aliases: BTreeMap::new(), links: Vec::new() }, Passed::new());
+    pub fn new(
+        catalog: &'c Catalog,
+        selection: &Selection,
+        tree: &mut Tree,
+        salvages: bool,
+    ) -> Result<Self, Error> {
+        let wanted =
+            catalog.indexes.iter().map(|(_, it)| vec![false; it.record_count as usize]).collect();
+        let (mut plan, mut passed) =
+            (Self { catalog, wanted, aliases: BTreeMap::new(), links: Vec::new() }, Passed::new());
         for (item, mut quality) in catalog.tree() {
             let entry = catalog.entry(item);
             let Some(above) = selection.take(&entry, &mut passed, || Ok(item))? else { continue };
@@ -41,7 +48,11 @@ impl<'c> Plan<'c> {
                         }
                     }
                     None if salvages => tree.report(&entry.name, Problem::Lost),
-                    None => return Err(Fault::Malformed("a hard link has no target").of(catalog.number(item))),
+                    None => {
+                        return Err(
+                            Fault::Malformed("a hard link has no target").of(catalog.number(item))
+                        );
+                    }
                 },
                 _ => *plan.wants(item) = true,
             }
@@ -62,7 +73,8 @@ impl<'c> Plan<'c> {
     pub fn finish(mut self, tree: &mut Tree) -> Result<(), Error> {
         for (archive, wanted) in (0..).zip(&self.wanted) {
             for (row, _) in (0..).zip(wanted).filter(|(_, is_wanted)| **is_wanted) {
-                let (item, mut entry) = (Item { archive, row }, self.catalog.entry(Item { archive, row }));
+                let (item, mut entry) =
+                    (Item { archive, row }, self.catalog.entry(Item { archive, row }));
                 if entry.kind != Kind::Folder {
                     tree.report(&self.alias(item).unwrap_or(entry.name), Problem::Lost);
                     continue;
@@ -70,7 +82,10 @@ impl<'c> Plan<'c> {
                 // They may be the mask of an ACL that gave the group less.
                 if entry.mode & 0o070 & !(entry.mode << 3) != 0 {
                     entry.mode &= !0o070 | entry.mode << 3;
-                    tree.report(&entry.name, Problem::Metadata("group's access", io::Error::other(Problem::Lost)));
+                    tree.report(
+                        &entry.name,
+                        Problem::Metadata("group's access", io::Error::other(Problem::Lost)),
+                    );
                 }
                 tree.folder(&Member { entry, ..Member::default() })?;
             }

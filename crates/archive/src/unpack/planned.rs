@@ -48,7 +48,9 @@ impl Planned<'_, '_, '_> {
         }
         let mut from = 0;
         while let Some((first, last)) = self.next_stretch(from) {
-            archive.select(self.index.offset(first)..self.index.offset(last + 1)).map_err(of(number))?;
+            archive
+                .select(self.index.offset(first)..self.index.offset(last + 1))
+                .map_err(of(number))?;
             let mut tar = TarReader::new(archive, number, self.index.offset(first));
             from = last + 1;
             if let Err(error) = self.read_rows(&mut tar, first..from) {
@@ -78,14 +80,17 @@ impl Planned<'_, '_, '_> {
     }
 
     fn is_same_index(&self, archive: &mut Reader) -> Result<bool, Error> {
-        let (mut index, mut hasher) = (archive.index().map_err(of(self.number))?, blake3::Hasher::new());
-        std::io::copy(&mut index, &mut hasher).map_err(|error| Fault::from(error).of(self.number))?;
+        let (mut index, mut hasher) =
+            (archive.index().map_err(of(self.number))?, blake3::Hasher::new());
+        std::io::copy(&mut index, &mut hasher)
+            .map_err(|error| Fault::from(error).of(self.number))?;
         Ok(hasher.finalize() == self.index.hash)
     }
 
     fn read_rows(&mut self, tar: &mut TarReader, rows: Range<u32>) -> Result<(), Error> {
         for row in rows {
-            let (item, mut member) = (Item { archive: self.place, row }, tar.expect(&self.index.entry(row))?);
+            let (item, mut member) =
+                (Item { archive: self.place, row }, tar.expect(&self.index.entry(row))?);
             if !*self.plan.wants(item) {
                 continue;
             } else if member.entry.kind == Kind::Folder {
@@ -107,7 +112,8 @@ impl Planned<'_, '_, '_> {
         let first = rows.next()?;
         let mut last = first;
         for row in rows {
-            let is_near = self.index.offset(row) / FRAME <= self.index.offset(last + 1).div_ceil(FRAME);
+            let is_near =
+                self.index.offset(row) / FRAME <= self.index.offset(last + 1).div_ceil(FRAME);
             if !is_near && self.index.id.is_some() {
                 break;
             }

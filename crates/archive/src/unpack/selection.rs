@@ -1,6 +1,6 @@
 //! Which entries are asked for, and under which names.
 
-use super::Unpacker;
+use super::options::Unpacker;
 use crate::catalog::Catalog;
 use crate::entry::{Entry, Kind};
 use crate::error::Error;
@@ -30,7 +30,9 @@ pub(super) struct Passed<T> {
 impl Selection {
     pub fn new(options: &Unpacker, catalog: Option<&Catalog>) -> Result<Self, Error> {
         let exists = |key: &[u8]| catalog.is_some_and(|catalog| catalog.has(key));
-        let only = (!options.only.is_empty()).then(|| Matcher::selecting(&options.only, exists)).transpose()?;
+        let only = (!options.only.is_empty())
+            .then(|| Matcher::selecting(&options.only, exists))
+            .transpose()?;
         Ok(Self { only, excluded: Matcher::excluding(&options.excluded)?, strips: options.strips })
     }
 

@@ -50,7 +50,14 @@ pub(super) struct Site<'a> {
 
 impl<'a> Site<'a> {
     pub fn new(stages: Stages, replaces: bool, protected: &'a Protected) -> Self {
-        Self { descent: stages.descent(), way: Vec::new(), staged_from: None, stages, replaces, protected }
+        Self {
+            descent: stages.descent(),
+            way: Vec::new(),
+            staged_from: None,
+            stages,
+            replaces,
+            protected,
+        }
     }
 
     /// Makes a folder unless it is there, and says whether it is staged.
@@ -70,7 +77,9 @@ impl<'a> Site<'a> {
         }
         if let Some(existing) = absent_as_none(folder.info(leaf))? {
             self.check_replaceable(key, &folder, leaf, &existing)?;
-            if existing.kind == FileKind::Folder && folder.subfolder(leaf)?.listing()?.next().is_some() {
+            if existing.kind == FileKind::Folder
+                && folder.subfolder(leaf)?.listing()?.next().is_some()
+            {
                 return Err(self.in_the_way(key, "a folder that is not empty is in the way"));
             }
         }
@@ -100,12 +109,17 @@ impl<'a> Site<'a> {
     }
 
     fn descend(&mut self, key: &[u8], want: Want) -> Result<Arc<Folder>, Refusal> {
-        self.go_up_to(self.way.iter().zip(name::components(key)).take_while(|(old, new)| old == new).count());
+        self.go_up_to(
+            self.way.iter().zip(name::components(key)).take_while(|(old, new)| old == new).count(),
+        );
         let mut len = self.way.iter().map(|leaf| leaf.len() + 1).sum();
         while let Some(leaf) = name::components(key.get(len..).unwrap_or_default()).next() {
             len += leaf.len() + 1;
             let is_last = len > key.len();
-            self.enter(&key[..len - 1], if is_last || want == Want::Existing { want } else { Want::Passage })?;
+            self.enter(
+                &key[..len - 1],
+                if is_last || want == Want::Existing { want } else { Want::Passage },
+            )?;
             self.way.push(leaf.into());
         }
         Ok(self.descent.folder()?)
@@ -115,22 +129,32 @@ impl<'a> Site<'a> {
         let (parent_key, leaf) = name::split(key);
         let (leaf, mut parent) = (name::for_system(leaf)?, self.descent.folder()?);
         if self.staged_from.is_none() {
-            let is_staged = || parent.subfolder(self.stages.leaf()).and_then(|stage| stage.info(leaf)).is_ok();
+            let is_staged =
+                || parent.subfolder(self.stages.leaf()).and_then(|stage| stage.info(leaf)).is_ok();
             match absent_as_none(parent.info(leaf))? {
                 // A file whose name differs only in case is about to take its place.
-                Some(existing) if existing.kind == FileKind::Folder && self.replaces && is_staged() => {
+                Some(existing)
+                    if existing.kind == FileKind::Folder && self.replaces && is_staged() =>
+                {
                     return Err(io::Error::from(ErrorKind::AlreadyExists).into());
                 }
-                Some(existing) if existing.kind == FileKind::Folder => return Ok(self.descent.go_into(leaf).map(drop)?),
-                Some(existing) if want == Want::Folder => self.check_replaceable(key, &parent, leaf, &existing)?,
+                Some(existing) if existing.kind == FileKind::Folder => {
+                    return Ok(self.descent.go_into(leaf).map(drop)?);
+                }
+                Some(existing) if want == Want::Folder => {
+                    self.check_replaceable(key, &parent, leaf, &existing)?
+                }
                 // A link such as `/lib` must not turn into a folder for one file's sake.
-                Some(_) if !is_staged() => return Err(self.in_the_way(key, "a link or a file is in the way")),
+                Some(_) if !is_staged() => {
+                    return Err(self.in_the_way(key, "a link or a file is in the way"));
+                }
                 _ => {}
             }
             if want != Want::Existing {
                 self.stages.make(parent_key, &parent)?;
             }
-            (parent, self.staged_from) = (self.descent.go_into(self.stages.leaf())?, Some(self.way.len()));
+            (parent, self.staged_from) =
+                (self.descent.go_into(self.stages.leaf())?, Some(self.way.len()));
         }
         let made = match want {
             Want::Folder | Want::Above => parent.create_subfolder(leaf, Access::Private),
@@ -151,12 +175,20 @@ impl<'a> Site<'a> {
         }
     }
 
-    fn check_replaceable(&self, key: &[u8], folder: &Folder, leaf: &OsStr, existing: &FileInfo) -> Result<(), Refusal> {
+    fn check_replaceable(
+        &self,
+        key: &[u8],
+        folder: &Folder,
+        leaf: &OsStr,
+        existing: &FileInfo,
+    ) -> Result<(), Refusal> {
         // Its name may be spelled in another way. A further hard link can go.
         let is_only_name = cfg!(windows) || existing.links == 1;
         if !self.replaces {
             Err(Refusal::Run(Error::Exists(self.stages.path_of(key))))
-        } else if self.protected.has_name(folder, leaf) || is_only_name && self.protected.has_file(existing) {
+        } else if self.protected.has_name(folder, leaf)
+            || is_only_name && self.protected.has_file(existing)
+        {
             Err(io::Error::other("it would replace a file that this run reads").into())
         } else {
             Ok(())

@@ -15,6 +15,9 @@ use super::metadata::remove_acls;
 use crate::error::Error;
 use crate::name;
 
+/// A commit must not run out of memory half way.
+const MOVED_AT_ONCE: usize = if cfg!(windows) { usize::MAX } else { 2048 };
+
 #[derive(Clone)]
 struct Host {
     key: Box<[u8]>,
@@ -48,18 +51,33 @@ pub(super) struct Stages {
 impl Stages {
     /// The clean-up removes the stages, after a commit, a failure or a signal.
     pub fn new(path: &Path, syncs: bool) -> Result<(Self, Cleanup), Error> {
-        let new_folders = path.ancestors().take_while(|it| !Path::new(".").join(it).exists()).count();
+        let new_folders =
+            path.ancestors().take_while(|it| !Path::new(".").join(it).exists()).count();
         let destination = std::fs::create_dir_all(path).and_then(|()| Folder::open(path));
         let destination = Arc::new(destination.map_err(|error| Error::io("open", path, error))?);
         let (hosts, is_committed, known, host_ids) = Default::default();
-        let shared = Arc::new(Shared { destination, leaf: shutdown::temporary_name(), hosts, is_committed });
+        let shared =
+            Arc::new(Shared { destination, leaf: shutdown::temporary_name(), hosts, is_committed });
         let (own, new_path) = (shared.clone(), (new_folders > 0).then(|| path.to_owned()));
         let cleanup = Cleanup::new(move || {
             own.remove_all();
-            let _ = new_path.filter(|_| !own.is_committed.load(Ordering::SeqCst)).map(std::fs::remove_dir);
+            let _ = new_path
+                .filter(|_| !own.is_committed.load(Ordering::SeqCst))
+                .map(std::fs::remove_dir);
         });
         let sync = syncs.then(TreeSync::default);
-        Ok((Self { path: path.into(), shared, known, host_ids, sync, syncs_each: false, new_folders }, cleanup))
+        Ok((
+            Self {
+                path: path.into(),
+                shared,
+                known,
+                host_ids,
+                sync,
+                syncs_each: false,
+                new_folders,
+            },
+            cleanup,
+        ))
     }
 
     pub fn descent(&self) -> Descent {
@@ -80,7 +98,8 @@ impl Stages {
             return Ok(());
         }
         self.prepare_sync(host)?;
-        let (info, mut record, leaf) = (host.info(".".as_ref())?, Host { key: key.into(), mode: None }, &self.shared.leaf);
+        let (info, mut record, leaf) =
+            (host.info(".".as_ref())?, Host { key: key.into(), mode: None }, &self.shared.leaf);
         let is_known = !self.host_ids.insert(info.id);
         let mut hosts = self.shared.hosts();
         hosts.try_reserve(1)?;
@@ -141,7 +160,9 @@ impl Stages {
             Err(error) if error.kind() == ErrorKind::PermissionDenied => Ok(()),
             opened => TreeSync::alone(&opened?),
         };
-        for parent in self.path.ancestors().skip(1).take(self.new_folders).filter(|_| self.sync.is_some()) {
+        for parent in
+            self.path.ancestors().skip(1).take(self.new_folders).filter(|_| self.sync.is_some())
+        {
             sync(&Folder::at(parent)).map_err(|error| self.sync_error(b"", error))?;
         }
         self.sync_hosts(|host| sync(host))
@@ -150,9 +171,14 @@ impl Stages {
     fn sync_hosts(&self, sync: impl Fn(&Arc<Folder>) -> io::Result<()>) -> Result<(), Error> {
         let mut descent = self.descent();
         for Host { key, .. } in self.shared.each_host().filter(|_| self.syncs_each) {
-            go_to(&mut descent, &key).and_then(|host| sync(&host)).map_err(|error| self.sync_error(&key, error))?;
+            go_to(&mut descent, &key)
+                .and_then(|host| sync(&host))
+                .map_err(|error| self.sync_error(&key, error))?;
         }
-        self.sync.as_ref().map_or(Ok(()), TreeSync::finish).map_err(|error| self.sync_error(b"", error))
+        self.sync
+            .as_ref()
+            .map_or(Ok(()), TreeSync::finish)
+            .map_err(|error| self.sync_error(b"", error))
     }
 
     pub fn sync_error(&self, key: &[u8], error: io::Error) -> Error {
@@ -166,16 +192,24 @@ impl Stages {
         for Host { key, .. } in self.shared.each_host() {
             let mut empty = || {
                 let host = go_to(&mut descent, &key)?;
-                let stage = host.subfolder(self.leaf())?;
-                let mut leaves = stage.listing()?.collect::<io::Result<Vec<_>>>()?;
-                // Windows gives a long name a short one such as `LONGNA~1`, unless that is taken.
-                if cfg!(windows) {
-                    leaves.sort_by_key(|leaf| !leaf.as_encoded_bytes().contains(&b'~'));
+                let (stage, mut stuck) = (host.subfolder(self.leaf())?, BTreeSet::new());
+                loop {
+                    let left = stage
+                        .listing()?
+                        .filter(|leaf| !leaf.as_ref().is_ok_and(|it| stuck.contains(it)));
+                    let mut leaves = left.take(MOVED_AT_ONCE).collect::<io::Result<Vec<_>>>()?;
+                    if leaves.is_empty() {
+                        return Ok(());
+                    }
+                    // Windows gives a long name a short one such as `LONGNA~1`, unless that is taken.
+                    leaves.sort_unstable_by_key(|leaf| !leaf.as_encoded_bytes().contains(&b'~'));
+                    for leaf in leaves {
+                        if let Err(error) = move_out(&stage, &host, &leaf, replaces) {
+                            failures.push((name::join(&key, &leaf), error));
+                            stuck.insert(leaf);
+                        }
+                    }
                 }
-                for leaf in leaves {
-                    failures.extend(move_out(&stage, &host, &leaf, replaces).err().map(|it| (name::join(&key, &leaf), it)));
-                }
-                Ok(())
             };
             let failure = empty().err();
             failures.extend(failure.map(|error| (key.into(), error)));
@@ -223,7 +257,8 @@ impl Shared {
         for Host { key, mode } in self.each_host() {
             let Ok(host) = go_to(&mut descent, &key) else { continue };
             // After a signal, the other thread may still make one entry.
-            let remove = || host.remove_folder(&self.leaf).or_else(|_| host.remove_tree(&self.leaf));
+            let remove =
+                || host.remove_folder(&self.leaf).or_else(|_| host.remove_tree(&self.leaf));
             let _ = remove().or_else(|_| remove());
             let _ = mode.map(|mode| set_mode(&host, mode));
         }

@@ -10,10 +10,10 @@ use sivcrypt_fs::{Access, FileKind, Folder, Node, TreeSync};
 
 use super::ledger::{Ledger, Ticket};
 use super::metadata::Restorer;
+use super::options::{Unpacked, Unpacker};
 use super::selection::stripped;
 use super::site::{Refusal, Site};
 use super::stages::Stages;
-use super::{Unpacked, Unpacker};
 use crate::entry::{Entry, Kind, Member};
 use crate::error::{Error, Notice, Problem};
 use crate::name;
@@ -47,11 +47,27 @@ enum Mishap {
 }
 
 impl<'a> Tree<'a> {
-    pub fn new(options: &'a Unpacker, destination: &std::path::Path, is_trusted: bool, notify: &'a mut dyn FnMut(Notice)) -> Result<Self, Error> {
+    pub fn new(
+        options: &'a Unpacker,
+        destination: &std::path::Path,
+        is_trusted: bool,
+        notify: &'a mut dyn FnMut(Notice),
+    ) -> Result<Self, Error> {
         let restorer = Restorer::new(!options.numeric_owner, is_trusted);
         let (stages, cleanup) = Stages::new(destination, !options.skips_sync)?;
-        let (site, (waiting, refused, unpacked)) = (Site::new(stages, options.replaces, &options.protected), Default::default());
-        Ok(Self { options, site, ledger: Ledger::new(destination), cleanup: Some(cleanup), restorer, waiting, refused, unpacked, notify })
+        let (site, (waiting, refused, unpacked)) =
+            (Site::new(stages, options.replaces, &options.protected), Default::default());
+        Ok(Self {
+            options,
+            site,
+            ledger: Ledger::new(destination),
+            cleanup: Some(cleanup),
+            restorer,
+            waiting,
+            refused,
+            unpacked,
+            notify,
+        })
     }
 
     pub fn report(&mut self, name: &[u8], problem: Problem) {
@@ -77,7 +93,9 @@ impl<'a> Tree<'a> {
         let error = match result {
             Ok(value) => return Ok(Some(value)),
             Err(Refusal::Run(error)) => return Err(error),
-            Err(Refusal::Entry(error)) if sivcrypt_fs::is_shortage(&error) => return Err(self.failure("create", name, error)),
+            Err(Refusal::Entry(error)) if sivcrypt_fs::is_shortage(&error) => {
+                return Err(self.failure("create", name, error));
+            }
             Err(Refusal::Entry(error)) if error.kind() == ErrorKind::AlreadyExists => {
                 io::Error::new(ErrorKind::AlreadyExists, "another entry has that name here")
             }
@@ -88,7 +106,11 @@ impl<'a> Tree<'a> {
     }
 
     pub fn failure(&self, action: &'static str, name: &[u8], error: io::Error) -> Error {
-        Error::io(action, self.site.stages.path_of(stripped(name, self.options.strips).unwrap_or_default()), error)
+        Error::io(
+            action,
+            self.site.stages.path_of(stripped(name, self.options.strips).unwrap_or_default()),
+            error,
+        )
     }
 
     fn count(&mut self, entry: &Entry) {
@@ -120,7 +142,9 @@ impl<'a> Tree<'a> {
         let Some(is_staged) = self.make_folder(entry)? else { return Ok(()) };
         if is_staged || self.options.replaces && !entry.is_above || entry.key().is_empty() {
             let depth = name::components(entry.key()).count() as u16;
-            self.waiting.try_reserve(1).map_err(|error| self.failure("create", &entry.name, error.into()))?;
+            self.waiting
+                .try_reserve(1)
+                .map_err(|error| self.failure("create", &entry.name, error.into()))?;
             let ticket = self.hold(member)?;
             self.waiting.push(Waiting { ticket, depth, is_staged });
         }
@@ -136,7 +160,10 @@ impl<'a> Tree<'a> {
             self.refuse(&entry.name, Problem::Untrusted("the device is"));
             return Ok(());
         }
-        let made = self.site.place(key).and_then(|(folder, leaf)| Ok((self.create(&folder, leaf, entry)?, folder, leaf)));
+        let made = self
+            .site
+            .place(key)
+            .and_then(|(folder, leaf)| Ok((self.create(&folder, leaf, entry)?, folder, leaf)));
         let Some((file, folder, leaf)) = self.settle(&entry.name, made)? else { return Ok(()) };
         let Some(file) = file else {
             self.restore(Node::Named(&folder, leaf), member, false);
@@ -146,7 +173,9 @@ impl<'a> Tree<'a> {
         let Err(mishap) = fill(&file, entry.size, tar) else { return self.close(file, member) };
         let is_too_large = |error: &io::Error| match error.kind() {
             ErrorKind::FileTooLarge | ErrorKind::InvalidInput => true,
-            ErrorKind::StorageFull => sivcrypt_fs::capacity(&file).is_some_and(|room| (1..entry.size).contains(&room)),
+            ErrorKind::StorageFull => {
+                sivcrypt_fs::capacity(&file).is_some_and(|room| (1..entry.size).contains(&room))
+            }
             _ => false,
         };
         let result = match mishap {
@@ -165,7 +194,12 @@ impl<'a> Tree<'a> {
             Kind::File => return folder.create_file(leaf, Access::Private).map(Some),
             Kind::Symlink => return folder.create_link(leaf, &entry.target).map(|()| None),
             Kind::Fifo => FileKind::Fifo,
-            _ if !self.restorer.is_root => return Err(io::Error::new(ErrorKind::PermissionDenied, "only root restores devices")),
+            _ if !self.restorer.is_root => {
+                return Err(io::Error::new(
+                    ErrorKind::PermissionDenied,
+                    "only root restores devices",
+                ));
+            }
             Kind::BlockDevice => FileKind::BlockDevice,
             _ => FileKind::CharacterDevice,
         };
@@ -175,9 +209,11 @@ impl<'a> Tree<'a> {
     fn close(&mut self, file: File, member: &Member) -> Result<(), Error> {
         self.restore(Node::Open(&file), member, false);
         if self.site.stages.syncs_each {
-            TreeSync::alone(&file).map_err(|error| self.site.stages.sync_error(member.entry.key(), error))?;
+            TreeSync::alone(&file)
+                .map_err(|error| self.site.stages.sync_error(member.entry.key(), error))?;
         }
-        sivcrypt_fs::close(file).map_err(|error| self.failure("write", &member.entry.name, error))?;
+        sivcrypt_fs::close(file)
+            .map_err(|error| self.failure("write", &member.entry.name, error))?;
         self.count(&member.entry);
         Ok(())
     }
@@ -189,8 +225,14 @@ impl<'a> Tree<'a> {
         let target = self.key_for(&entry.target).filter(|_| is_target_selected);
         let source = target.and_then(|target| self.site.staged(target).ok());
         let linked = match source.filter(|(folder, leaf)| folder.info(leaf).is_ok()) {
-            Some((source, from)) => self.site.place(key).and_then(|(folder, to)| Ok(source.link(from, &folder, to)?)),
-            None => Err(io::Error::other(format!("it is a hard link, and {:?} is not restored", entry.target_path())).into()),
+            Some((source, from)) => {
+                self.site.place(key).and_then(|(folder, to)| Ok(source.link(from, &folder, to)?))
+            }
+            None => Err(io::Error::other(format!(
+                "it is a hard link, and {:?} is not restored",
+                entry.target_path()
+            ))
+            .into()),
         };
         self.settle(&entry.name, linked)?.into_iter().for_each(|()| self.count(entry));
         Ok(())
@@ -208,7 +250,8 @@ pub(super) fn lies_in(digests: &BTreeSet<[u8; 16]>, key: &[u8]) -> bool {
     let (mut hasher, mut separator) = (blake3::Hasher::new(), &b""[..]);
     !digests.is_empty()
         && name::components(key).any(|leaf| {
-            let hash = hasher.update(std::mem::replace(&mut separator, b"/")).update(leaf).finalize();
+            let hash =
+                hasher.update(std::mem::replace(&mut separator, b"/")).update(leaf).finalize();
             digests.contains(&hash.as_bytes()[..16])
         })
 }
@@ -216,7 +259,8 @@ pub(super) fn lies_in(digests: &BTreeSet<[u8; 16]>, key: &[u8]) -> bool {
 fn fill(mut file: &File, size: u64, tar: &mut TarReader) -> Result<(), Mishap> {
     let mut position = 0;
     while let Some((offset, bytes)) = tar.data().map_err(Mishap::Archive)? {
-        let moved = if position == offset { Ok(offset) } else { file.seek(SeekFrom::Start(offset)) };
+        let moved =
+            if position == offset { Ok(offset) } else { file.seek(SeekFrom::Start(offset)) };
         moved.and_then(|_| file.write_all(bytes)).map_err(Mishap::File)?;
         position = offset + bytes.len() as u64;
     }

@@ -46,9 +46,9 @@ impl<W: Write> Writer<W> {
     /// uncompressed. It needs frames, and counts only before anything is written.
     pub fn keep_parts_apart(&mut self) -> Result<(), Error> {
         self.with_frames(|frames| {
- frames.allow_short_frames();
- Ok(())
-})
+            frames.allow_short_frames();
+            Ok(())
+        })
     }
 
     /// Nothing that follows is compressed together with anything before, so the size that one part
@@ -57,8 +57,13 @@ impl<W: Write> Writer<W> {
         self.with_frames(FrameWriter::end_frame)
     }
 
-    fn with_frames(&mut self, step: impl FnOnce(&mut FrameWriter<W>) -> Result<(), Error>) -> Result<(), Error> {
-        self.0.run(|body| if let Body::Framed(frames) = body { step(frames) } else { Err(Error::NoFrames) })
+    fn with_frames(
+        &mut self,
+        step: impl FnOnce(&mut FrameWriter<W>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.0.run(|body| {
+            if let Body::Framed(frames) = body { step(frames) } else { Err(Error::NoFrames) }
+        })
     }
 
     /// Writes the last segment, flushes, and gives the output back.

@@ -33,7 +33,11 @@ pub(super) fn is_padding(character: char) -> bool {
 /// Quotes stay if they belong to a field, as in OpenSSH's lists.
 fn trimmed(line: &str) -> &str {
     let bare = line.trim_matches(is_padding);
-    if bare.matches('"').count() % 2 == 0 { bare } else { line.trim_matches('\u{feff}').trim() }
+    if bare.matches('"').count().is_multiple_of(2) {
+        bare
+    } else {
+        line.trim_matches('\u{feff}').trim()
+    }
 }
 
 impl CredentialLine {
@@ -45,18 +49,29 @@ impl CredentialLine {
         // Each with whether it is a block that has not ended.
         let mut blocks = Vec::<(usize, Vec<Zeroizing<String>>, bool)>::new();
         text::for_each_line(file, |number, line| {
-            let (line, ends) = (Zeroizing::new(trimmed(line).to_owned()), line.contains("-----END"));
+            let (line, ends) =
+                (Zeroizing::new(trimmed(line).to_owned()), line.contains("-----END"));
             match blocks.last_mut() {
                 Some((_, block, is_open @ true)) => {
                     block.push(line);
                     *is_open = !ends;
                 }
                 _ if line.is_empty() || line.starts_with('#') => {}
-                _ => blocks.push((number, vec![line.clone()], line.starts_with("-----BEGIN") && !ends)),
+                _ => blocks.push((
+                    number,
+                    vec![line.clone()],
+                    line.starts_with("-----BEGIN") && !ends,
+                )),
             }
         });
-        let join = |block: &[Zeroizing<String>]| Vec::from_iter(block.iter().map(|line| line.as_str())).join("\n").into();
-        let mut entries = Vec::from_iter(blocks.iter().map(|(number, block, _)| Self { number: *number, text: join(block), is_alone: false }));
+        let join = |block: &[Zeroizing<String>]| {
+            Vec::from_iter(block.iter().map(|line| line.as_str())).join("\n").into()
+        };
+        let mut entries = Vec::from_iter(blocks.iter().map(|(number, block, _)| Self {
+            number: *number,
+            text: join(block),
+            is_alone: false,
+        }));
         match &mut entries[..] {
             [] => return Err(CredentialError::Empty),
             [only] => only.is_alone = true,

@@ -27,7 +27,9 @@ pub(crate) fn decode_lossy(bytes: &[u8]) -> Zeroizing<String> {
 /// is not Unicode becomes U+FFFD.
 pub fn for_each_line(file: &[u8], mut take: impl FnMut(usize, &str)) {
     let text = decode_lossy(file);
-    (1..).zip(text.lines().flat_map(|line| line.split('\r'))).for_each(|(number, line)| take(number, line));
+    (1..)
+        .zip(text.lines().flat_map(|line| line.split('\r')))
+        .for_each(|(number, line)| take(number, line));
 }
 
 /// Whether a person could have typed these bytes, in Unicode or a one-byte code page. It tells a

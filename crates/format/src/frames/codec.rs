@@ -35,7 +35,11 @@ impl Codec {
         output.truncate(0);
         output.resize(len)?;
         let context = self.decompressor.take().or_else(Decompressor::new).ok_or(NO_MEMORY)?;
-        if self.decompressor.insert(context).run(frame, output) == Some(len) { Ok(()) } else { Err(BAD_FRAME) }
+        if self.decompressor.insert(context).run(frame, output) == Some(len) {
+            Ok(())
+        } else {
+            Err(BAD_FRAME)
+        }
     }
 }
 

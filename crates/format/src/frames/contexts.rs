@@ -61,7 +61,9 @@ impl Compressor {
     pub fn run(&mut self, input: &[u8], level: u8, output: &mut [u8]) -> Option<usize> {
         let (to, from) = (output.as_mut_ptr().cast(), input.as_ptr().cast());
         // SAFETY: the context is live, and each pointer goes with its slice's length.
-        unless_error(unsafe { ZSTD_compressCCtx(self.raw.as_ptr(), to, output.len(), from, input.len(), level.into()) })
+        unless_error(unsafe {
+            ZSTD_compressCCtx(self.raw.as_ptr(), to, output.len(), from, input.len(), level.into())
+        })
     }
 }
 
@@ -73,6 +75,8 @@ impl Decompressor {
     pub fn run(&mut self, input: &[u8], output: &mut [u8]) -> Option<usize> {
         let (to, from) = (output.as_mut_ptr().cast(), input.as_ptr().cast());
         // SAFETY: as above.
-        unless_error(unsafe { ZSTD_decompressDCtx(self.raw.as_ptr(), to, output.len(), from, input.len()) })
+        unless_error(unsafe {
+            ZSTD_decompressDCtx(self.raw.as_ptr(), to, output.len(), from, input.len())
+        })
     }
 }

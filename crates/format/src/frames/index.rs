@@ -34,7 +34,8 @@ impl ArchiveIndex {
             inner = &smaller;
         }
         let mut copy = Vec::new();
-        copy.try_reserve_exact(inner.len()).map_err(|_| Error::OutOfMemory { bytes: inner.len() as u64 })?;
+        copy.try_reserve_exact(inner.len())
+            .map_err(|_| Error::OutOfMemory { bytes: inner.len() as u64 })?;
         copy.extend_from_slice(inner);
         self.frames.push_back((copy, len));
         Ok(())

@@ -59,7 +59,11 @@ impl Job {
         let mut start = 0;
         self.output.truncate(0);
         for (end, stored_end) in &mut self.ends {
-            codec.compress(&self.input[std::mem::replace(&mut start, *end)..*end], level, &mut self.output)?;
+            codec.compress(
+                &self.input[std::mem::replace(&mut start, *end)..*end],
+                level,
+                &mut self.output,
+            )?;
             *stored_end = self.output.len();
         }
         Ok(())

@@ -87,7 +87,17 @@ impl<'a> Frames<'a> {
         stored.select(EVERYTHING, OnDamage::Fail)?;
         let (queue, index) = (Queue::new(threads), ArchiveIndex::default());
         let (reads_ahead, pass) = (threads.0 != 1, Pass::new(EVERYTHING, least));
-        Ok(Self { stored, least, on_damage, reads_ahead, queue, table: None, index, keeps_index: false, pass })
+        Ok(Self {
+            stored,
+            least,
+            on_damage,
+            reads_ahead,
+            queue,
+            table: None,
+            index,
+            keeps_index: false,
+            pass,
+        })
     }
 
     pub fn segments(&self) -> &Segments<'a> {
@@ -107,7 +117,8 @@ impl<'a> Frames<'a> {
     pub fn passed_index(&mut self) -> Option<ArchiveIndex> {
         let is_at_end = matches!(self.pass.guide, Guide::Done) && self.pass.cause.is_none();
         let is_whole = self.pass.wanted == EVERYTHING && self.pass.findings.is_intact();
-        (is_at_end && is_whole && mem::take(&mut self.keeps_index)).then(|| mem::take(&mut self.index))
+        (is_at_end && is_whole && mem::take(&mut self.keeps_index))
+            .then(|| mem::take(&mut self.index))
     }
 
     /// Reads the index by the table. Call `select` next.
@@ -208,9 +219,9 @@ impl<'a> Frames<'a> {
                         *last = Some(job);
                     }
                     Some(Frame::Index) => {
- self.pass.findings.is_archive = true;
- self.index.add(&splitter.frame, self.keeps_index)?;
-}
+                        self.pass.findings.is_archive = true;
+                        self.index.add(&splitter.frame, self.keeps_index)?;
+                    }
                     None => {}
                 }
             },

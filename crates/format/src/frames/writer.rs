@@ -42,7 +42,13 @@ struct Output<W> {
 impl<W: Write> FrameWriter<W> {
     pub fn new(segments: SegmentWriter<W>, framing: Framing, threads: Threads) -> Self {
         let output = Output { segments, table: Vec::new(), len: 0 };
-        Self { framing, queue: Queue::new(threads), job: Job::default(), has_short_frames: false, output }
+        Self {
+            framing,
+            queue: Queue::new(threads),
+            job: Job::default(),
+            has_short_frames: false,
+            output,
+        }
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<usize, Error> {
@@ -56,7 +62,8 @@ impl<W: Write> FrameWriter<W> {
 
     /// For before anything is written.
     pub fn allow_short_frames(&mut self) {
-        self.has_short_frames |= self.job.input.is_empty() && self.output.segments.add_flag(Flag::ShortFrames);
+        self.has_short_frames |=
+            self.job.input.is_empty() && self.output.segments.add_flag(Flag::ShortFrames);
     }
 
     pub fn end_frame(&mut self) -> Result<(), Error> {

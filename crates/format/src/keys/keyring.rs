@@ -39,7 +39,8 @@ impl Keyring {
 
     /// Whether only somebody whom the reader trusts can have made a file that this credential opens.
     pub fn vouches_for(&self, opened_by: Option<usize>) -> bool {
-        let is_secret = |(number, held): (_, &dyn Unwrap)| number == opened_by && held.locks_with_secret();
+        let is_secret =
+            |(number, held): (_, &dyn Unwrap)| number == opened_by && held.locks_with_secret();
         !self.signers.is_empty() || opened_by.is_none() || self.all().any(is_secret)
     }
 

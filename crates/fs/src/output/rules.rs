@@ -57,8 +57,16 @@ impl Rules {
         self.protected.check(target.unwrap_or(*rival).id)?;
         match self.if_exists {
             IfExists::Fail => Err(Error::Exists),
-            IfExists::UpdateOlder if modified.is_some() && rival.modified_time() > modified && rival.kind == FileKind::File => Ok(false),
-            IfExists::Update | IfExists::UpdateOlder if self.is_current(folder, rival, modified) => {
+            IfExists::UpdateOlder
+                if modified.is_some()
+                    && rival.modified_time() > modified
+                    && rival.kind == FileKind::File =>
+            {
+                Ok(false)
+            }
+            IfExists::Update | IfExists::UpdateOlder
+                if self.is_current(folder, rival, modified) =>
+            {
                 self.protected.add(rival.id, Role::Output);
                 Ok(false)
             }

@@ -16,7 +16,9 @@ const STACK: usize = 128 * 1024;
 /// Only in the absolute folders of `PATH`, so that the working folder cannot supply it.
 pub fn find_program(name: &str) -> Option<PathBuf> {
     let path = std::env::var_os("PATH")?;
-    std::env::split_paths(&path).filter(|it| it.is_absolute()).find_map(|it| which::which(it.join(name)).ok())
+    std::env::split_paths(&path)
+        .filter(|it| it.is_absolute())
+        .find_map(|it| which::which(it.join(name)).ok())
 }
 
 pub struct Dialogue {

@@ -127,20 +127,28 @@ pub(super) fn refuse_credential_as_name(path: &Path, kind: &str) -> Result<(), F
     let is_foreign_secret = text.starts_with(b"-----BEGIN") || text.starts_with(b"AGE-PLUGIN-");
     let (what, remedy) = match Key::parse(text) {
         _ if path.exists() => return Ok(()),
-        Ok(_) | Err(OtherKind(CredentialKind::Identity | CredentialKind::Seed)) => ("a secret", Remedy::KeepSecretInFile),
+        Ok(_) | Err(OtherKind(CredentialKind::Identity | CredentialKind::Seed)) => {
+            ("a secret", Remedy::KeepSecretInFile)
+        }
         Err(Unsupported) if is_foreign_secret => ("a secret", Remedy::KeepSecretInFile),
-        _ if Recipient::parse_all(text).is_ok() => ("a recipient", Remedy::UseAs(CredentialKind::Recipient)),
+        _ if Recipient::parse_all(text).is_ok() => {
+            ("a recipient", Remedy::UseAs(CredentialKind::Recipient))
+        }
         Err(_) => return Ok(()),
     };
-    Err(Failure::io(format!("there is no such {kind} file, and its name looks like {what}")).remedy(remedy))
+    Err(Failure::io(format!("there is no such {kind} file, and its name looks like {what}"))
+        .remedy(remedy))
 }
 
 fn variable(name: &OsStr, kind: &'static str) -> Result<Loaded, Failure> {
     let Some(value) = std::env::var_os(name) else {
         // `--passphrase-env "$PASS"` gives the secret itself, so only a usual name is repeated.
-        let usual = |name: &&str| name.len() < 40 && name.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'_'));
+        let usual = |name: &&str| {
+            name.len() < 40 && name.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'_'))
+        };
         let shown = name.to_str().filter(usual).unwrap_or("that was named");
-        return Err(Failure::io(format!("the {kind} variable {shown} is not set")).remedy(Remedy::NameVariable));
+        return Err(Failure::io(format!("the {kind} variable {shown} is not set"))
+            .remedy(Remedy::NameVariable));
     };
     let label = Label { variable: Some(escape(name)), ..Label::new(kind) };
     Ok(Loaded { label, bytes: value.into_encoded_bytes().into() })
@@ -152,13 +160,18 @@ impl Loaded {
     }
 
     /// Parses the whole, and names the line that a refusal is about.
-    pub fn parse<T>(&self, parse: impl Fn(&[u8]) -> Result<T, CredentialError>) -> Result<T, Failure> {
+    pub fn parse<T>(
+        &self,
+        parse: impl Fn(&[u8]) -> Result<T, CredentialError>,
+    ) -> Result<T, Failure> {
         parse(&self.bytes).map_err(|error| {
             let lines = CredentialLine::split(&self.bytes).unwrap_or_default();
             let line = match error {
                 CredentialError::Several => lines.get(1),
                 CredentialError::FurtherLines => lines.iter().find(|line| line.number() > 1),
-                _ => lines.iter().find(|line| line.parse(|it| parse(it.as_bytes())).err() == Some(error)),
+                _ => lines
+                    .iter()
+                    .find(|line| line.parse(|it| parse(it.as_bytes())).err() == Some(error)),
             };
             let label = line.or(lines.first()).map(|line| self.label.at(line));
             Failure::from(error).about(label.as_ref().unwrap_or(&self.label))

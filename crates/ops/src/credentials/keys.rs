@@ -54,13 +54,19 @@ impl KeyOptions {
         let mut vault = Vault::new(session, self.context, self.max_kdf_memory)?;
         let asks_passphrase = self.credentials.asks_passphrase;
         let secrets = vault.secrets(self.credentials)?;
-        let lists = self.signers.into_iter().map(|list| vault.load(list, "signers")).collect::<Result<_, _>>()?;
+        let lists = self
+            .signers
+            .into_iter()
+            .map(|list| vault.load(list, "signers"))
+            .collect::<Result<_, _>>()?;
         let (mut signers, mut passed_over) = (Vec::new(), None);
         for (list, lines) in vault.load_lists(lists)? {
             for line in lines {
                 match line.parse(|text| Signer::parse_all(text.as_bytes())) {
                     Ok(signer) => signers.extend(signer),
-                    Err(fault) if fault.is_for_others() => passed_over = Some((fault, list.label.at(&line))),
+                    Err(fault) if fault.is_for_others() => {
+                        passed_over = Some((fault, list.label.at(&line)))
+                    }
                     Err(fault) => return Err(fault).about(list.label.at(&line)),
                 }
             }
@@ -85,11 +91,17 @@ impl ReadKeys {
             .max_kdf_memory(vault.max_kdf_memory)
             .backend(session.backend)
             .threads(session.threads);
-        let without_passphrase = secrets.add_openers(signers.iter().cloned().fold(bare, Decryptor::signer));
-        let mut decryptor = secrets.passphrase()?.into_iter().fold(without_passphrase.clone(), Decryptor::passphrase);
+        let without_passphrase =
+            secrets.add_openers(signers.iter().cloned().fold(bare, Decryptor::signer));
+        let mut decryptor = secrets
+            .passphrase()?
+            .into_iter()
+            .fold(without_passphrase.clone(), Decryptor::passphrase);
         if asks_passphrase || none_given {
             let unasked = match none_given {
-                true => no_credential("no credential was given, and there is no terminal to ask for a passphrase"),
+                true => no_credential(
+                    "no credential was given, and there is no terminal to ask for a passphrase",
+                ),
                 false => vault::nobody_to_ask(),
             };
             decryptor = vault::let_ask(decryptor, session.ui.clone(), None, unasked);
@@ -102,7 +114,9 @@ impl ReadKeys {
             none_given,
             has_plugin: secrets.has_plugin(),
             labels: secrets.openers.into_iter().map(|held| held.value.1).collect(),
-            passphrase_label: secrets.passphrase.map_or(Label::new("passphrase"), |held| held.value.label),
+            passphrase_label: secrets
+                .passphrase
+                .map_or(Label::new("passphrase"), |held| held.value.label),
             signers,
         })
     }
@@ -150,7 +164,8 @@ impl Keys {
             false if self.has_plugin && is_native => Remedy::PluginMadeNativeSlot,
             false => Remedy::InspectSlots,
         };
-        let shortage = cost.filter(|_| self.has_passphrase).and_then(|cost| memory::check(cost).err());
+        let shortage =
+            cost.filter(|_| self.has_passphrase).and_then(|cost| memory::check(cost).err());
         let decryptor = if shortage.is_some() { &self.without_passphrase } else { &self.decryptor };
         open(decryptor, container).map_err(|error| match error {
             Error::NoMatch => shortage.unwrap_or_else(|| Failure::from(error).remedy(remedy)),

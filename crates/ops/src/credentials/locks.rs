@@ -84,7 +84,10 @@ impl LockOptions {
     /// Recipients alone need no seed if the file key is not new.
     pub(crate) fn read(self, vault: &mut Vault, makes_file_keys: bool) -> Result<Locks, Failure> {
         let (usual, session) = (KdfCost::default(), vault.session.clone());
-        let (memory, passes) = (self.kdf_memory_kib.unwrap_or(usual.memory_kib()), self.kdf_passes.unwrap_or(usual.passes()));
+        let (memory, passes) = (
+            self.kdf_memory_kib.unwrap_or(usual.memory_kib()),
+            self.kdf_passes.unwrap_or(usual.passes()),
+        );
         let cost = KdfCost::new(memory, passes, usual.lanes())?;
         let is_trusted = self.trust_rng.map_or_else(environment::trusts_generator, Ok)?;
         let seed = match (self.deterministic, self.seed_file) {
@@ -92,10 +95,15 @@ impl LockOptions {
             (true, None) => None,
             (false, seed) => seed.or_else(|| environment::default_seed_file().map(Given::File)),
         };
-        let (asks_passphrase, has_recipients) = (self.credentials.asks_passphrase, !self.recipients.is_empty());
+        let (asks_passphrase, has_recipients) =
+            (self.credentials.asks_passphrase, !self.recipients.is_empty());
         let refuse_unless = |has_secrets: bool, has_passphrase: bool| match () {
-            _ if self.deterministic && (has_recipients || has_passphrase) => Err(Error::DeterministicNeedsKeys),
-            _ if makes_file_keys && !has_secrets && seed.is_none() && !is_trusted => Err(Error::UntrustedGenerator),
+            _ if self.deterministic && (has_recipients || has_passphrase) => {
+                Err(Error::DeterministicNeedsKeys)
+            }
+            _ if makes_file_keys && !has_secrets && seed.is_none() && !is_trusted => {
+                Err(Error::UntrustedGenerator)
+            }
             _ => Ok(()),
         };
         // Once before anything is read, and once for the locks that are left.
@@ -106,7 +114,8 @@ impl LockOptions {
         if !self.both_roles {
             secrets.drop_helpers(has_recipients || asks_passphrase);
         }
-        let (passphrase, has_secrets) = (secrets.passphrase()?, !secrets.is_empty() || asks_passphrase);
+        let (passphrase, has_secrets) =
+            (secrets.passphrase()?, !secrets.is_empty() || asks_passphrase);
         let has_passphrase = passphrase.is_some() || asks_passphrase;
         refuse_unless(has_secrets, has_passphrase)?;
         if has_passphrase {
@@ -141,11 +150,17 @@ impl LockOptions {
             PublicKey::Recipient(recipient) => builder.recipient(recipient),
             PublicKey::Plugin(plugin) => builder.plugin(plugin),
         });
-        let (has_frames, is_costly) = (self.compress.is_some() || self.pad, asks_passphrase || seed.is_some());
+        let (has_frames, is_costly) =
+            (self.compress.is_some() || self.pad, asks_passphrase || seed.is_some());
         let waits_for_entropy = is_trusted && (has_plugin || !has_secrets && seed.is_none());
         Ok(Locks {
             session: vault.session.clone(),
-            pending: Mutex::new(Some(Pending { builder, asks_passphrase, seed, waits_for_entropy })),
+            pending: Mutex::new(Some(Pending {
+                builder,
+                asks_passphrase,
+                seed,
+                waits_for_entropy,
+            })),
             encryptor: OnceLock::new(),
             secrets,
             seed_path,
@@ -153,7 +168,11 @@ impl LockOptions {
             has_secrets,
             has_recipients,
             has_frames,
-            suits_logs: !(has_passphrase || has_frames || self.armor || self.parity > 0 || self.deterministic),
+            suits_logs: !(has_passphrase
+                || has_frames
+                || self.armor
+                || self.parity > 0
+                || self.deterministic),
             deterministic: self.deterministic,
             content: if self.armor { Content::Text } else { Content::Binary },
         })
@@ -163,14 +182,17 @@ impl LockOptions {
 fn check_cost(cost: KdfCost, session: &Session) -> Result<(), Failure> {
     if cost.limit_needed() > KdfCost::DEFAULT_MEMORY_LIMIT {
         let needed = cost.limit_needed().div_ceil(1 << 20);
-        session.warn(format_args!("opening with this passphrase will need --max-kdf-memory {needed}M"));
+        session.warn(format_args!(
+            "opening with this passphrase will need --max-kdf-memory {needed}M"
+        ));
     }
     memory::check(cost).map_err(|failure| failure.remedy(Remedy::LowerKdfMemory))
 }
 
 fn signing_key(given: Given, vault: &mut Vault) -> Result<SigningKey, Failure> {
     let file = vault.load_private(given, "signing key")?;
-    let key = vault.open_ssh(&file.label, |passphrase| SigningKey::parse(&file.bytes, passphrase))?;
+    let key =
+        vault.open_ssh(&file.label, |passphrase| SigningKey::parse(&file.bytes, passphrase))?;
     file.parse(|_| key.clone())
 }
 
@@ -189,7 +211,8 @@ fn public_keys(recipients: Vec<Given>, vault: &mut Vault) -> Result<Vec<PublicKe
         for line in &lines {
             let refusal = match public_key(line, vault) {
                 Ok(PublicKey::Plugin(plugin)) if is_typed && plugin.is_identity() => {
-                    Failure::from(CredentialError::OtherKind(CredentialKind::Identity)).remedy(Remedy::KeepPluginIdentityInFile)
+                    Failure::from(CredentialError::OtherKind(CredentialKind::Identity))
+                        .remedy(Remedy::KeepPluginIdentityInFile)
                 }
                 Ok(key) => {
                     keys.push(key);
@@ -199,7 +222,10 @@ fn public_keys(recipients: Vec<Given>, vault: &mut Vault) -> Result<Vec<PublicKe
                     skipped.push((list.label.at(line), fault));
                     continue;
                 }
-                Err(fault) if is_typed && str::from_utf8(&list.bytes).is_ok_and(|it| Path::new(it).is_file()) => {
+                Err(fault)
+                    if is_typed
+                        && str::from_utf8(&list.bytes).is_ok_and(|it| Path::new(it).is_file()) =>
+                {
                     Failure::from(fault).remedy(Remedy::UseAsRecipientsFile)
                 }
                 Err(fault) => fault.into(),
@@ -220,7 +246,9 @@ fn public_key(line: &CredentialLine, vault: &Vault) -> Result<PublicKey, Credent
     let plugin = || vault.plugins.parse(line.expose()).map(PublicKey::Plugin);
     match line.parse(|text| Recipient::parse_all(text.as_bytes())) {
         Ok(mut recipients) => Ok(PublicKey::Recipient(recipients.remove(0))),
-        Err(_) if vault::is_openssh(line) => Err(CredentialError::OtherKind(CredentialKind::Identity)),
+        Err(_) if vault::is_openssh(line) => {
+            Err(CredentialError::OtherKind(CredentialKind::Identity))
+        }
         Err(CredentialError::Unsupported) => plugin(),
         Err(fault) => plugin().map_err(|_| fault),
     }
@@ -268,7 +296,8 @@ impl Pending {
     fn build(self, session: &Session) -> Result<Encryptor, Failure> {
         let mut builder = self.builder;
         if self.asks_passphrase {
-            builder = builder.passphrase(session.ui.new_passphrase()?.ok_or_else(vault::nobody_to_ask)?);
+            builder =
+                builder.passphrase(session.ui.new_passphrase()?.ok_or_else(vault::nobody_to_ask)?);
         }
         if let Some(given) = self.seed {
             builder = builder.seed(&seed::take(given, session)?);

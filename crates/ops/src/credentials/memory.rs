@@ -43,7 +43,9 @@ const HIERARCHIES: [Hierarchy; 2] = [
 ];
 
 pub fn passphrase_cost(header: &Header) -> Option<KdfCost> {
-    header.slots().find_map(|slot| if let SlotKind::Passphrase(cost) = slot { Some(cost) } else { None })
+    header
+        .slots()
+        .find_map(|slot| if let SlotKind::Passphrase(cost) = slot { Some(cost) } else { None })
 }
 
 /// Refuses an Argon2 run for which the kernel would kill us.
@@ -51,7 +53,9 @@ pub fn check(cost: KdfCost) -> Result<(), Failure> {
     let needed = u64::from(cost.memory_kib()) << 10;
     let Some(left) = available().filter(|&left| left < needed) else { return Ok(()) };
     let (needed, left) = (needed.div_ceil(1 << 20), left >> 20);
-    let message = format!("out of memory: the passphrase needs {needed} MiB, and the cgroup's limit leaves {left}");
+    let message = format!(
+        "out of memory: the passphrase needs {needed} MiB, and the cgroup's limit leaves {left}"
+    );
     Err(Failure::new(Status::Limit, message).remedy(Remedy::RaiseMemoryLimit))
 }
 

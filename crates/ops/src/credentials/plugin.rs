@@ -23,13 +23,20 @@ pub type Withheld = Arc<Mutex<Vec<OsString>>>;
 pub fn runner(ui: Arc<dyn Ui>, withheld: Withheld) -> PluginRunner {
     PluginRunner::new(move |name, argument| {
         let (timeout, missing) = (timeout()?, "this plugin is in no folder of PATH");
-        let program = dialogue::find_program(name).ok_or(io::Error::new(ErrorKind::NotFound, missing))?;
+        let program =
+            dialogue::find_program(name).ok_or(io::Error::new(ErrorKind::NotFound, missing))?;
         let mut command = Command::new(program);
         for variable in withheld.lock().unwrap_or_else(PoisonError::into_inner).iter() {
             command.env_remove(variable);
         }
         let (dialogue, ui) = (Dialogue::start(command.arg(argument))?, ui.clone());
-        Ok(Box::new(RunningPlugin { name: name.into(), dialogue, ui, timeout, last_sent: Instant::now() }))
+        Ok(Box::new(RunningPlugin {
+            name: name.into(),
+            dialogue,
+            ui,
+            timeout,
+            last_sent: Instant::now(),
+        }))
     })
 }
 

@@ -56,7 +56,10 @@ impl Secrets {
     /// One that is no Unicode is in order only for the SSH key that it has opened.
     pub fn passphrase(&self) -> Result<Option<Passphrase>, Failure> {
         let Some(held) = &self.passphrase else { return Ok(None) };
-        held.value.parse(Passphrase::parse).map(Some).or_else(|it| if held.is_helper() { Ok(None) } else { Err(it) })
+        held.value
+            .parse(Passphrase::parse)
+            .map(Some)
+            .or_else(|it| if held.is_helper() { Ok(None) } else { Err(it) })
     }
 
     pub fn keys(&self) -> impl Iterator<Item = Key> {

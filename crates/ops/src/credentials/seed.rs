@@ -23,7 +23,9 @@ pub fn take(given: Given, session: &Session) -> Result<Seed, Failure> {
                 Ok((seed, SeedState::Advanced)) => return Ok(seed),
                 Ok((seed, _)) => ((seed, label), "it is on read-only storage"),
                 // A second look finds the line.
-                Err(error @ Error::NotASeed(_)) => return as_it_is(Given::File(path)).and(Err(error.into())),
+                Err(error @ Error::NotASeed(_)) => {
+                    return as_it_is(Given::File(path)).and(Err(error.into()));
+                }
                 Err(error) => return Err(failure(error).about(label)),
             }
         }

@@ -5,8 +5,8 @@ use std::io;
 use std::sync::{Arc, PoisonError};
 
 use sivcrypt_format::{
-    Container, CredentialError, CredentialKind, CredentialLine, Decryptor, Error, Identity, KdfCost,
-    Key, MAX_CONTEXT, Passphrase, PluginRunner, is_protected_credential,
+    Container, CredentialError, CredentialKind, CredentialLine, Decryptor, Error, Identity,
+    KdfCost, Key, MAX_CONTEXT, Passphrase, PluginRunner, is_protected_credential,
 };
 use sivcrypt_fs::FileInfo;
 use zeroize::Zeroizing;
@@ -43,7 +43,12 @@ pub fn nobody_to_ask() -> Failure {
 }
 
 /// Has the decryptor ask when a file first needs it, and again if the answer is wrong.
-pub fn let_ask(decryptor: Decryptor, ui: Arc<dyn Ui>, of: Option<String>, unasked: Failure) -> Decryptor {
+pub fn let_ask(
+    decryptor: Decryptor,
+    ui: Arc<dyn Ui>,
+    of: Option<String>,
+    unasked: Failure,
+) -> Decryptor {
     let mut has_asked = false;
     let mut ask = move || {
         let line = ui.passphrase(of.as_deref(), std::mem::replace(&mut has_asked, true))?;
@@ -53,13 +58,25 @@ pub fn let_ask(decryptor: Decryptor, ui: Arc<dyn Ui>, of: Option<String>, unaske
 }
 
 impl Vault {
-    pub fn new(session: &Session, context: Vec<u8>, max_kdf_memory: Option<u64>) -> Result<Self, Failure> {
+    pub fn new(
+        session: &Session,
+        context: Vec<u8>,
+        max_kdf_memory: Option<u64>,
+    ) -> Result<Self, Failure> {
         if context.len() > MAX_CONTEXT {
             return Err(Error::ContextTooLong.into());
         }
-        let (withheld, max_kdf_memory) = (Withheld::default(), max_kdf_memory.unwrap_or(KdfCost::DEFAULT_MEMORY_LIMIT));
+        let (withheld, max_kdf_memory) =
+            (Withheld::default(), max_kdf_memory.unwrap_or(KdfCost::DEFAULT_MEMORY_LIMIT));
         let plugins = plugin::runner(session.ui.clone(), withheld.clone());
-        Ok(Self { session: session.clone(), context, max_kdf_memory, plugins, withheld, helpers: Vec::new() })
+        Ok(Self {
+            session: session.clone(),
+            context,
+            max_kdf_memory,
+            plugins,
+            withheld,
+            helpers: Vec::new(),
+        })
     }
 
     /// Keeps outputs, and plugins, away from it.
@@ -67,8 +84,12 @@ impl Vault {
         match given {
             // A library's caller may change its folder.
             Given::File(path) => self.session.credential_paths.extend(std::path::absolute(path)),
-            Given::Open(_, file) => self.session.credential_ids.extend(FileInfo::of(file).map(|it| it.id)),
-            Given::Variable(name) => self.withheld.lock().unwrap_or_else(PoisonError::into_inner).push(name.clone()),
+            Given::Open(_, file) => {
+                self.session.credential_ids.extend(FileInfo::of(file).map(|it| it.id))
+            }
+            Given::Variable(name) => {
+                self.withheld.lock().unwrap_or_else(PoisonError::into_inner).push(name.clone())
+            }
             Given::Value(_) => {}
         }
     }
@@ -85,7 +106,10 @@ impl Vault {
     }
 
     /// Lists of public keys, as lines. A revocation in one counts for all.
-    pub fn load_lists(&mut self, lists: Vec<Loaded>) -> Result<Vec<(Loaded, Vec<CredentialLine>)>, Failure> {
+    pub fn load_lists(
+        &mut self,
+        lists: Vec<Loaded>,
+    ) -> Result<Vec<(Loaded, Vec<CredentialLine>)>, Failure> {
         let split = |list: Loaded| list.lines().map(|lines| (list, lines));
         let mut lists = lists.into_iter().map(split).collect::<Result<Vec<_>, _>>()?;
         CredentialLine::spread_revocations(lists.iter_mut().flat_map(|(_, lines)| lines));
@@ -98,8 +122,12 @@ impl Vault {
         for key in credentials.keys {
             files.push(self.load(key, "key")?);
         }
-        let passphrase = credentials.passphrase.map(|given| self.load(given, "passphrase")).transpose()?;
-        if let Some(given) = passphrase.as_ref().filter(|it| Passphrase::parse(&it.bytes) != Err(CredentialError::NotText)) {
+        let passphrase =
+            credentials.passphrase.map(|given| self.load(given, "passphrase")).transpose()?;
+        if let Some(given) = passphrase
+            .as_ref()
+            .filter(|it| Passphrase::parse(&it.bytes) != Err(CredentialError::NotText))
+        {
             given.parse(Passphrase::parse)?;
         }
         for identity in credentials.identities {
@@ -107,8 +135,12 @@ impl Vault {
         }
 
         // Those that are in the clear come first, since they may open the others.
-        let (protected, plain): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| is_protected_credential(&file.bytes));
-        let (mut secrets, group) = (Secrets { openers: Vec::new(), passphrase: passphrase.map(Held::new) }, self.helpers.len());
+        let (protected, plain): (Vec<_>, Vec<_>) =
+            files.into_iter().partition(|file| is_protected_credential(&file.bytes));
+        let (mut secrets, group) = (
+            Secrets { openers: Vec::new(), passphrase: passphrase.map(Held::new) },
+            self.helpers.len(),
+        );
         self.helpers.push(secrets.clone());
         for file in plain {
             secrets.openers.extend(self.openers(&file)?);
@@ -122,7 +154,11 @@ impl Vault {
 
     fn openers(&self, file: &Loaded) -> Result<Vec<Held<(Opener, Label)>>, Failure> {
         if file.label.kind == IDENTITY {
-            return file.lines()?.iter().map(|line| self.identity(line, file.label.at(line)).map(Held::new)).collect();
+            return file
+                .lines()?
+                .iter()
+                .map(|line| self.identity(line, file.label.at(line)).map(Held::new))
+                .collect();
         }
         let key = file.parse(Key::parse)?;
         // Raw bytes have no lines.
@@ -135,10 +171,13 @@ impl Vault {
         let recipient = CredentialError::OtherKind(CredentialKind::Recipient);
         let opener = match line.parse(|text| Identity::parse_all(text.as_bytes())) {
             Ok(mut identities) => Ok(Opener::Identity(identities.remove(0))),
-            Err(_) if is_openssh(line) => {
-                self.open_ssh(&label, |passphrase| Identity::parse_openssh(line.expose(), passphrase))?.map(Opener::Identity)
-            }
-            Err(CredentialError::Unsupported) => match (self.plugins.parse(line.expose()), sivcrypt_format::Recipient::parse_all(line.expose())) {
+            Err(_) if is_openssh(line) => self
+                .open_ssh(&label, |passphrase| Identity::parse_openssh(line.expose(), passphrase))?
+                .map(Opener::Identity),
+            Err(CredentialError::Unsupported) => match (
+                self.plugins.parse(line.expose()),
+                sivcrypt_format::Recipient::parse_all(line.expose()),
+            ) {
                 (Ok(plugin), _) if plugin.is_identity() => Ok(Opener::Plugin(plugin)),
                 (Ok(_), _) | (_, Ok(_)) => Err(recipient),
                 (Err(fault), Err(CredentialError::Unsupported)) | (_, Err(fault)) => Err(fault),
@@ -159,23 +198,31 @@ impl Vault {
         let header = Container::open(&file.bytes[..])?.header().clone();
         let context = if header.has_context() { &self.context[..] } else { &[] };
         let bare = Decryptor::new().context(context).max_kdf_memory(self.max_kdf_memory);
-        let unmatched = Failure::new(Status::NoMatch, "it is encrypted, and no other credential opens it")
-            .remedy(Remedy::GiveOpenerOfProtectedKey);
+        let unmatched =
+            Failure::new(Status::NoMatch, "it is encrypted, and no other credential opens it")
+                .remedy(Remedy::GiveOpenerOfProtectedKey);
         let cost = memory::passphrase_cost(&header);
         let mut failure = cost.and_then(|cost| memory::check(cost).err());
         let tries_passphrases = cost.is_some() && failure.is_none();
-        let mut unlock = |decryptor: Decryptor| match decryptor.unlock(Container::open(&file.bytes[..])?) {
-            Err(Error::NoMatch) => Ok(None),
-            Err(error @ Error::Plugin { .. }) => {
-                failure = Some(error.into());
-                Ok(None)
-            }
-            unlocked => unlocked.map(Some),
-        };
+        let mut unlock =
+            |decryptor: Decryptor| match decryptor.unlock(Container::open(&file.bytes[..])?) {
+                Err(Error::NoMatch) => Ok(None),
+                Err(error @ Error::Plugin { .. }) => {
+                    failure = Some(error.into());
+                    Ok(None)
+                }
+                unlocked => unlocked.map(Some),
+            };
 
-        if let Some(unlocked) = unlock(self.helpers.iter().fold(bare.clone(), |all, it| it.add_openers(all)))? {
+        if let Some(unlocked) =
+            unlock(self.helpers.iter().fold(bare.clone(), |all, it| it.add_openers(all)))?
+        {
             let mut all = self.helpers.iter().flat_map(|group| &group.openers);
-            unlocked.opened_by().and_then(|number| all.nth(number)).into_iter().for_each(Held::mark_as_helper);
+            unlocked
+                .opened_by()
+                .and_then(|number| all.nth(number))
+                .into_iter()
+                .for_each(Held::mark_as_helper);
             return Ok(unlocked.decrypt_credential()?);
         }
         if tries_passphrases {
@@ -186,8 +233,13 @@ impl Vault {
                     return Ok(unlocked.decrypt_credential()?);
                 }
             }
-            let unasked = if self.passphrases().next().is_some() { unmatched.clone() } else { nobody_to_ask() };
-            let asking = let_ask(bare, self.session.ui.clone(), Some(file.label.place().into()), unasked);
+            let unasked = if self.passphrases().next().is_some() {
+                unmatched.clone()
+            } else {
+                nobody_to_ask()
+            };
+            let asking =
+                let_ask(bare, self.session.ui.clone(), Some(file.label.place().into()), unasked);
             if let Some(unlocked) = unlock(asking)? {
                 return Ok(unlocked.decrypt_credential()?);
             }
@@ -214,7 +266,8 @@ impl Vault {
                 None if asked == TRIES => break,
                 None => {
                     asked += 1;
-                    let unasked = || if fault == NeedsPassphrase { nobody_to_ask() } else { fault.into() };
+                    let unasked =
+                        || if fault == NeedsPassphrase { nobody_to_ask() } else { fault.into() };
                     let line = self.session.ui.passphrase(Some(label.place()), asked > 1);
                     parse(Some(&line.and_then(|line| line.ok_or_else(unasked)).about(label)?))
                 }

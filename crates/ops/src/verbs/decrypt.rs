@@ -78,14 +78,20 @@ impl Keys {
         let is_range = part.offset.is_some() || part.length.is_some();
         // Only a whole file may pass for the original.
         let info = opened.info.filter(|_| !is_range);
-        let (modified, existing) = (info.and_then(|info| info.modified_time()), target.existing().filter(|_| outputs.options.update));
+        let (modified, existing) = (
+            info.and_then(|info| info.modified_time()),
+            target.existing().filter(|_| outputs.options.update),
+        );
         let mut is_stale = false;
         if let (Some(location), Some(info), Some(existing)) = (location, info, existing)
             && existing.may_have_time_of(&info)
-            && let Some(output) = target.open_existing().filter(|output| !info.is_older_than(output))
+            && let Some(output) =
+                target.open_existing().filter(|output| !info.is_older_than(output))
         {
-            let container = Source::file(name.clone(), location).container(&self.session, part.salvage)?;
-            is_stale = !update::holds(self.unlock(container).about(&name)?.threads(threads), &output);
+            let container =
+                Source::file(name.clone(), location).container(&self.session, part.salvage)?;
+            is_stale =
+                !update::holds(self.unlock(container).about(&name)?.threads(threads), &output);
             is_stale &= existing.modified <= info.modified;
         }
         // Before any prompt.
@@ -93,18 +99,21 @@ impl Keys {
         let is_needed = match outputs.is_needed(&target, wanted_time) {
             // An archive is often named after the folder that it holds.
             Err(failure) if failure.remedy == Some(Remedy::NameAFile) && !opened.is_pipe => {
-                let has_frames = Container::open(opened.body).is_ok_and(|it| it.header().has_frames());
+                let has_frames =
+                    Container::open(opened.body).is_ok_and(|it| it.header().has_frames());
                 return Err(if has_frames { failure.remedy(Remedy::Unpack) } else { failure });
             }
             is_needed => is_needed?,
         };
         if !is_needed {
             if existing.is_some_and(|it| it.modified_time() > modified) && !outputs.options.force {
-                self.session.warn(format_args!("{}: skipped, since it is newer than {name}", target.name));
+                self.session
+                    .warn(format_args!("{}: skipped, since it is newer than {name}", target.name));
             }
             return Ok(Transfer::default());
         }
-        let container = Container::open(Input::from(opened.body).salvage(part.salvage)).about(&name)?;
+        let container =
+            Container::open(Input::from(opened.body).salvage(part.salvage)).about(&name)?;
         let mut unlocked = self.unlock(container).about(&name)?.threads(threads);
         if is_range {
             unlocked = unlocked.range(part.offset.unwrap_or(Offset::FromStart(0)), part.length);
@@ -113,13 +122,16 @@ impl Keys {
             return Ok(Transfer::default());
         };
         let is_staged = sink.output().is_some_and(|output| output.is_staged());
-        let findings = unlocked.withheld(is_staged).copy_to(&mut sink).map_err(|error| match error {
-            Error::NotSeekable => {
-                Failure::usage("a negative offset needs a binary file, not a pipe or armored text").about(&name)
-            }
-            _ => Failure::in_transfer(error, &name, &sink.name),
-        })?;
-        let loss = verdict::of_payload(&findings, "lost, and written as zeros").map(|it| it.about(&name));
+        let findings =
+            unlocked.withheld(is_staged).copy_to(&mut sink).map_err(|error| match error {
+                Error::NotSeekable => Failure::usage(
+                    "a negative offset needs a binary file, not a pipe or armored text",
+                )
+                .about(&name),
+                _ => Failure::in_transfer(error, &name, &sink.name),
+            })?;
+        let loss =
+            verdict::of_payload(&findings, "lost, and written as zeros").map(|it| it.about(&name));
         match (sink.output(), &loss) {
             (Some(output), Some(_)) => output.set_modified(None),
             (Some(output), None) if is_stale => output.replace_with_time(modified),
@@ -158,7 +170,9 @@ impl Keys {
             let unlocked = self.unlock(container).about(&name)?.threads(threads);
             seen.opened_by = Some(self.opened_by(&unlocked));
             let findings = (!header_only).then(|| sivcrypt_archive::verify(unlocked));
-            findings.transpose().map_err(|error| Failure::of_archives(error, std::slice::from_ref(&name)))
+            findings
+                .transpose()
+                .map_err(|error| Failure::of_archives(error, std::slice::from_ref(&name)))
         };
         let findings = match examine() {
             Ok(Some(findings)) => findings,
@@ -168,7 +182,8 @@ impl Keys {
             Status::Incomplete => damage,
             _ => damage.remedy(Remedy::Salvage),
         });
-        let failure = damage.or_else(|| verdict::of_blocks(findings.repair()?)).map(|it| it.about(name));
+        let failure =
+            damage.or_else(|| verdict::of_blocks(findings.repair()?)).map(|it| it.about(name));
         Verification { findings: Some(findings), failure, ..seen }
     }
 }

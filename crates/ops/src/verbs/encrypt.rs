@@ -32,14 +32,19 @@ impl Locks {
         let modified = opened.info.and_then(|info| info.modified_time());
         let mut is_stale = false;
         if outputs.options.update
-            && let (Some(location), Some(info), Some(existing)) = (&location, &opened.info, target.existing())
+            && let (Some(location), Some(info), Some(existing)) =
+                (&location, &opened.info, target.existing())
             && existing.may_have_time_of(info)
         {
             let (encryptor, output) = (self.encryptor()?, target.open_existing());
-            is_stale = !output.is_some_and(|output| update::is_container_current(&output, encryptor, (location, info)));
+            is_stale = !output.is_some_and(|output| {
+                update::is_container_current(&output, encryptor, (location, info))
+            });
         }
         let at_risk = (opened.is_pipe && has_content(&target)).then(|| target.name.clone());
-        let Some(mut sink) = outputs.create_unless_skipped(target, modified.filter(|_| !is_stale))? else {
+        let Some(mut sink) =
+            outputs.create_unless_skipped(target, modified.filter(|_| !is_stale))?
+        else {
             return Ok(Transfer::default());
         };
         let encryptor = self.encryptor()?.with_threads(threads);
@@ -64,7 +69,12 @@ impl Locks {
     }
 
     /// Starts a run of the log at `path`, which is made if need be.
-    pub fn append(&self, name: &str, path: &Path, outputs: &Outputs) -> Result<LogWriter<LogFile>, Failure> {
+    pub fn append(
+        &self,
+        name: &str,
+        path: &Path,
+        outputs: &Outputs,
+    ) -> Result<LogWriter<LogFile>, Failure> {
         self.check_for_log()?;
         if let Ok(existing) = File::open(path) {
             outputs.policy.check_open(&existing).about(name)?;
@@ -88,7 +98,9 @@ impl Locks {
 /// An encrypted nothing is no content.
 fn has_content(target: &Target) -> bool {
     const SMALL: u64 = 1 << 20;
-    let is_nothing = |file: File| Container::open(Input::positioned(file)).and_then(Container::claimed_len).ok() == Some(0);
+    let is_nothing = |file: File| {
+        Container::open(Input::positioned(file)).and_then(Container::claimed_len).ok() == Some(0)
+    };
     target.existing().is_some_and(|info| match (info.kind, info.len) {
         (sivcrypt_fs::FileKind::File, 0) => false,
         (sivcrypt_fs::FileKind::File, ..SMALL) => !target.open_existing().is_some_and(is_nothing),
@@ -100,9 +112,15 @@ fn has_content(target: &Target) -> bool {
 fn refuse_empty(pipe: &mut Box<dyn Read + Send>, output: &str) -> Result<(), Failure> {
     let mut first = zeroize::Zeroizing::new([0]);
     match pipe.read_exact(&mut *first) {
-        Ok(()) => *pipe = Box::new(io::Cursor::new(first).chain(std::mem::replace(pipe, Box::new(io::empty())))),
+        Ok(()) => {
+            *pipe = Box::new(
+                io::Cursor::new(first).chain(std::mem::replace(pipe, Box::new(io::empty()))),
+            )
+        }
         Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
-            let message = format!("it is empty, as after a producer that failed, so {output} is left as it is");
+            let message = format!(
+                "it is empty, as after a producer that failed, so {output} is left as it is"
+            );
             return Err(Failure::io(message).remedy(Remedy::RemoveToEmpty));
         }
         Err(error) => return Err(Failure::cannot("read", error)),

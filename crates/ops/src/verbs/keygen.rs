@@ -1,6 +1,8 @@
 //! Making keys, and finding their public halves.
 
-use sivcrypt_format::{CredentialLine, Identity, Key, NewSecret, Recipient, Seed, Signer, SigningKey};
+use sivcrypt_format::{
+    CredentialLine, Identity, Key, NewSecret, Recipient, Seed, Signer, SigningKey,
+};
 use zeroize::Zeroizing;
 
 use crate::credentials::given::Given;
@@ -41,7 +43,9 @@ impl Session {
         if kind == KeyKind::Seed && protection.is_some() {
             return Err(Failure::usage("a seed cannot be protected"));
         }
-        let locks = protection.map(|it| Locks::read(LockOptions { armor: true, ..it }, self)).transpose()?;
+        let locks = protection
+            .map(|it| Locks::read(LockOptions { armor: true, ..it }, self))
+            .transpose()?;
         let session = locks.as_ref().map_or(self, Locks::session);
         let outputs = session.outputs(OutputOptions::default(), Content::Credential, []);
         outputs.check(&target)?;
@@ -56,7 +60,8 @@ impl Session {
             KeyKind::Signing => (SigningKey::from(new).expose_text(), None),
             KeyKind::Seed => (Seed::from(new).expose_text(), None),
         };
-        let comment = recipient.as_ref().map(|it| format!("# public key: {it}\n")).unwrap_or_default();
+        let comment =
+            recipient.as_ref().map(|it| format!("# public key: {it}\n")).unwrap_or_default();
         let mut text = Zeroizing::new([&comment, secret.trim_end(), "\n"].concat());
         if let Some(locks) = locks {
             let mut armor = Vec::new();
@@ -74,15 +79,24 @@ impl Session {
                 false => Ok(format!("{}\n", Identity::parse_all(text.as_bytes())?[0].recipient())),
             })
         };
-        let mut vault = crate::credentials::vault::Vault::new(self, openers.context, openers.max_kdf_memory)?;
+        let mut vault =
+            crate::credentials::vault::Vault::new(self, openers.context, openers.max_kdf_memory)?;
         vault.secrets(openers.credentials)?;
         let (file, mut text) = (vault.load_private(file, "identity")?, String::new());
         for line in file.lines()? {
             text += &public_line(&line).map_err(|error| {
                 let failure = Failure::from(error).about(file.label.at(&line));
-                if line.expose().starts_with(b"AGE-PLUGIN-") { failure.remedy(Remedy::AskPluginForRecipient) } else { failure }
+                if line.expose().starts_with(b"AGE-PLUGIN-") {
+                    failure.remedy(Remedy::AskPluginForRecipient)
+                } else {
+                    failure
+                }
             })?;
         }
-        vault.session.outputs(OutputOptions::default(), Content::Text, []).create(target)?.save(&text)
+        vault
+            .session
+            .outputs(OutputOptions::default(), Content::Text, [])
+            .create(target)?
+            .save(&text)
     }
 }

@@ -56,39 +56,60 @@ impl Locks {
             error => Failure::of_archives(error, &[]),
         };
         let packer = Packer::within(&options.directory, &options.paths).map_err(failed)?;
-        let mut packer = packer.one_file_system(options.one_file_system).solid(options.solid).verbose(options.verbose);
+        let mut packer = packer
+            .one_file_system(options.one_file_system)
+            .solid(options.solid)
+            .verbose(options.verbose);
         for list in std::mem::take(&mut options.exclude_from) {
             let (name, text) = read_list(list)?;
             packer = packer.exclude_list(name, &text);
         }
         let packer = options.exclude.iter().fold(packer, Packer::exclude);
         packer.check().map_err(failed)?;
-        let rules = OutputOptions { force: options.force, no_sync: options.no_sync, ..OutputOptions::default() };
+        let rules = OutputOptions {
+            force: options.force,
+            no_sync: options.no_sync,
+            ..OutputOptions::default()
+        };
         let outputs = self.session.outputs(rules, self.content(), options.input_at(&target)?);
 
         outputs.check(&target)?;
         options.snapshot.as_deref().map_or(Ok(()), State::check)?;
         let encryptor = self.encryptor()?;
-        let own = [self.seed_path.clone(), environment::default_seed_file(), sivcrypt_fs::counter_path(), options.snapshot.clone()];
+        let own = [
+            self.seed_path.clone(),
+            environment::default_seed_file(),
+            sivcrypt_fs::counter_path(),
+            options.snapshot.clone(),
+        ];
         let own = own.into_iter().flatten().chain(target.location().map(|it| it.path().into()));
         let mut packer = own.fold(packer, Packer::leave_out);
-        let replaces_archive = target.open_existing().is_some_and(|file| may_be_an_archive(Input::from(file)))
-            || target.existing().is_some_and(|it| it.kind == FileKind::BlockDevice || target.open_existing().is_none());
+        let replaces_archive =
+            target.open_existing().is_some_and(|file| may_be_an_archive(Input::from(file)))
+                || target.existing().is_some_and(|it| {
+                    it.kind == FileKind::BlockDevice || target.open_existing().is_none()
+                });
         let mut sink = outputs.create(target)?;
         // Held only from here: where files take no locks, it and the seed may need the same folder's.
-        let open = |path| State::open(path, &mut sink, replaces_archive, !options.no_sync, &self.session);
+        let open =
+            |path| State::open(path, &mut sink, replaces_archive, !options.no_sync, &self.session);
         let mut state = options.snapshot.as_deref().map(open).transpose()?;
         if let Some(state) = &mut state {
             packer = packer.snapshot(state.earlier.take());
         }
-        packer = sink.output().into_iter().fold(packer, |packer, output| packer.leave_out_open(output.file()));
+        packer = sink
+            .output()
+            .into_iter()
+            .fold(packer, |packer, output| packer.leave_out_open(output.file()));
 
         let writer = encryptor.writer(Counted(&mut sink, &*self.session.ui)).about(&name)?;
         let notify = |notice| self.session.judge(notice, &[]).into_iter().for_each(&mut *report);
         let mut packed = packer.pack(writer, notify).map_err(failed)?;
         sink.commit()?;
         if let (Some(state), Some(snapshot)) = (state, packed.snapshot.take()) {
-            state.save(snapshot, &self.session).map_err(|it| it.remedy(Remedy::NextIncrementIsLarger))?;
+            state
+                .save(snapshot, &self.session)
+                .map_err(|it| it.remedy(Remedy::NextIncrementIsLarger))?;
         }
         Ok(packed)
     }
@@ -97,14 +118,22 @@ impl Locks {
 impl PackOptions {
     /// The input that `target` would replace. `*` may name the last run's archive, which it may.
     fn input_at(&self, target: &Target) -> Result<Option<FileId>, Failure> {
-        let absolute = |path: &Path| std::path::absolute(path).map_err(cannot("open")).about(escape(path));
+        let absolute =
+            |path: &Path| std::path::absolute(path).map_err(cannot("open")).about(escape(path));
         if let (Some(state), Some(output)) = (&self.snapshot, target.location())
             && absolute(state)? == absolute(output.path())?
         {
             return Err(Failure::usage("the archive and the snapshot's state need two names"));
         }
-        let Some(output) = target.existing().filter(|it| it.kind == FileKind::File) else { return Ok(None) };
-        let is_named = self.paths.iter().map(|it| self.directory.join(it)).chain(self.snapshot.clone()).any(|path| FileInfo::at(&path).is_ok_and(|it| it.id == output.id));
+        let Some(output) = target.existing().filter(|it| it.kind == FileKind::File) else {
+            return Ok(None);
+        };
+        let is_named = self
+            .paths
+            .iter()
+            .map(|it| self.directory.join(it))
+            .chain(self.snapshot.clone())
+            .any(|path| FileInfo::at(&path).is_ok_and(|it| it.id == output.id));
         let is_earlier_output = || target.location().is_some_and(sivcrypt_fs::may_be_a_container);
         Ok((is_named && !is_earlier_output()).then_some(output.id))
     }
@@ -113,14 +142,20 @@ impl PackOptions {
 fn read_list(list: Given) -> Result<(PathBuf, Vec<u8>), Failure> {
     const MOST_BYTES: usize = 1 << 20;
     let (name, file) = match list {
-        Given::File(path) => (path.clone(), File::open(&path).map_err(cannot("open")).about(escape(path))?),
+        Given::File(path) => {
+            (path.clone(), File::open(&path).map_err(cannot("open")).about(escape(path))?)
+        }
         Given::Open(name, file) => (name.into(), file),
         _ => return Err(Failure::usage("patterns must come from a file")),
     };
     let mut text = Vec::new();
-    file.take(MOST_BYTES as u64 + 1).read_to_end(&mut text).map_err(cannot("read")).about(escape(&name))?;
+    file.take(MOST_BYTES as u64 + 1)
+        .read_to_end(&mut text)
+        .map_err(cannot("read"))
+        .about(escape(&name))?;
     if text.len() > MOST_BYTES {
-        return Err(Failure::new(Status::Limit, "a file of patterns is limited to 1 MiB").about(escape(name)));
+        return Err(Failure::new(Status::Limit, "a file of patterns is limited to 1 MiB")
+            .about(escape(name)));
     }
     Ok((name, text))
 }

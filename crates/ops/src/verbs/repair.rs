@@ -50,8 +50,16 @@ impl Outputs {
     /// Repairs one file. It needs no key.
     pub fn repair(&self, source: Source, options: RepairOptions) -> Repaired {
         let RepairOptions { check, parity, copies, output } = options;
-        let (name, copy_names) = (source.name.clone(), copies.iter().map(|copy| copy.name.clone()).collect());
-        let mut repair = Repair { session: &self.session, name, parity, copies, copy_names, done: Repaired::default() };
+        let (name, copy_names) =
+            (source.name.clone(), copies.iter().map(|copy| copy.name.clone()).collect());
+        let mut repair = Repair {
+            session: &self.session,
+            name,
+            parity,
+            copies,
+            copy_names,
+            done: Repaired::default(),
+        };
         let result = match output {
             _ if check => repair.check(source),
             Some(target) => repair.write_to(source, target, self),
@@ -71,7 +79,11 @@ impl Repair<'_> {
     }
 
     /// Notes what a pass found, also if it failed.
-    fn settle(&mut self, result: Result<RepairReport, Error>, output: &str) -> Result<RepairReport, Failure> {
+    fn settle(
+        &mut self,
+        result: Result<RepairReport, Error>,
+        output: &str,
+    ) -> Result<RepairReport, Failure> {
         self.done.found = match &result {
             Ok(report) => Some(report.clone()),
             Err(Error::BeyondRepair(report)) => Some(*report.clone()),
@@ -88,7 +100,12 @@ impl Repair<'_> {
         verdict::of_blocks(&self.settle(result, "")?).map_or(Ok(()), Err).about(&self.name)
     }
 
-    fn write_to(&mut self, source: Source, target: Target, outputs: &Outputs) -> Result<(), Failure> {
+    fn write_to(
+        &mut self,
+        source: Source,
+        target: Target,
+        outputs: &Outputs,
+    ) -> Result<(), Failure> {
         let repairer = self.repairer(source.input(self.session)?)?;
         let mut sink = outputs.create(target)?;
         let result = repairer.write(&mut sink);
@@ -103,25 +120,37 @@ impl Repair<'_> {
         let kind = location.map(|it| FileInfo::at(it.path()).map(|info| info.kind)).transpose();
         let location = match (location, kind.map_err(cannot("open")).about(&name)?) {
             (Some(location), Some(FileKind::File)) => location,
-            (_, Some(FileKind::Folder)) => return Err(sivcrypt_fs::Error::InputIsFolder).about(name),
-            _ => return Err(Failure::usage("only a regular file can be repaired in place").remedy(Remedy::RepairElsewhere).about(name)),
+            (_, Some(FileKind::Folder)) => {
+                return Err(sivcrypt_fs::Error::InputIsFolder).about(name);
+            }
+            _ => {
+                return Err(Failure::usage("only a regular file can be repaired in place")
+                    .remedy(Remedy::RepairElsewhere)
+                    .about(name));
+            }
         };
         let source = || Source::file(name.clone(), location.clone());
-        let present = || Some(source().container(session, false).ok()?.parity_percent().unwrap_or(0));
+        let present =
+            || Some(source().container(session, false).ok()?.parity_percent().unwrap_or(0));
         match self.parity.and_then(|wanted| Some((wanted, present()?))) {
             Some((0, 0)) => return Ok(()),
             Some((wanted, present)) if wanted != present => return self.replace(location, sync),
             _ => {}
         }
         // The copies may be pipes, so they wait for the second pass.
-        let report = self.settle(Repairer::new(source().input(session)?).backend(session.backend).check(), "")?;
+        let report = self
+            .settle(Repairer::new(source().input(session)?).backend(session.backend).check(), "")?;
         match verdict::of_blocks(&report) {
             None if report.holds_more() => {
-                session.warn(format_args!("{name}: it is whole, and another sivcrypt file, or other data, follows it"));
+                session.warn(format_args!(
+                    "{name}: it is whole, and another sivcrypt file, or other data, follows it"
+                ));
                 Ok(())
             }
             None if !report.trailing_bytes => Ok(()),
-            Some(damage) if !report.is_repairable() && self.copies.is_empty() => Err(damage.about(name)),
+            Some(damage) if !report.is_repairable() && self.copies.is_empty() => {
+                Err(damage.about(name))
+            }
             _ => self.replace(location, sync),
         }
     }
@@ -130,7 +159,9 @@ impl Repair<'_> {
         let name = self.name.clone();
         let locked = LockedFile::open(location).about(&name)?;
         let replacement = locked.start_replacement().about(&name)?.keep_times().sync(sync);
-        let result = self.repairer(Input::positioned(locked.file()))?.write(FileWriter::new(replacement.file()));
+        let result = self
+            .repairer(Input::positioned(locked.file()))?
+            .write(FileWriter::new(replacement.file()));
         let report = self.settle(result, &name)?;
         if report.holds_more() {
             return Err(Error::HoldsMore).about(name);

@@ -4,7 +4,9 @@ use std::io::{Read, Write};
 use std::path::Path;
 
 use sivcrypt_archive::Snapshot;
-use sivcrypt_fs::{Access, FileInfo, FileKind, FileTrace, Location, LockedFile, OutputPolicy, Replacement};
+use sivcrypt_fs::{
+    Access, FileInfo, FileKind, FileTrace, Location, LockedFile, OutputPolicy, Replacement,
+};
 
 use crate::escape::escape;
 use crate::failure::{About, Failure, cannot};
@@ -30,7 +32,9 @@ fn name_of(path: &Path) -> String {
 /// A file that is empty holds no snapshot.
 fn lock_and_read(path: &Path) -> Result<(LockedFile, Option<Snapshot>), Failure> {
     let locked = LockedFile::open(&Location::named(path))?;
-    let read = |limit, bytes: &mut Vec<u8>| locked.file().take(limit).read_to_end(bytes).map_err(cannot("read"));
+    let read = |limit, bytes: &mut Vec<u8>| {
+        locked.file().take(limit).read_to_end(bytes).map_err(cannot("read"))
+    };
     // A large file of another kind is not read to its end.
     let mut bytes = Vec::new();
     read(Snapshot::MAGIC.len() as u64, &mut bytes)?;
@@ -48,7 +52,9 @@ fn exists(path: &Path) -> Result<bool, Failure> {
 impl State {
     /// Fails if the file is there and cannot be used. It keeps no lock.
     pub fn check(path: &Path) -> Result<(), Failure> {
-        exists(path).and_then(|exists| if exists { lock_and_read(path).map(drop) } else { Ok(()) }).about(name_of(path))
+        exists(path)
+            .and_then(|exists| if exists { lock_and_read(path).map(drop) } else { Ok(()) })
+            .about(name_of(path))
     }
 
     /// `replaces_archive` says whether the sink is going to take the name of what may be one.
@@ -60,20 +66,35 @@ impl State {
         session: &Session,
     ) -> Result<Self, Failure> {
         let (name, output_name) = (name_of(path), sink.name.clone());
-        let is_storage = |info: FileInfo| matches!(info.kind, FileKind::File | FileKind::BlockDevice);
-        let output = sink.output().filter(|output| FileInfo::of(output.file()).is_ok_and(is_storage));
+        let is_storage =
+            |info: FileInfo| matches!(info.kind, FileKind::File | FileKind::BlockDevice);
+        let output =
+            sink.output().filter(|output| FileInfo::of(output.file()).is_ok_and(is_storage));
         let Some(output) = output else {
             session.warn(format_args!(
                 "{name}: it does not advance, since nothing confirms that {output_name} keeps the archive; write that to a file"
             ));
-            let earlier = exists(path).and_then(|it| it.then(|| lock_and_read(path)).transpose()).about(&name)?;
-            return Ok(Self { name, earlier: earlier.and_then(|it| it.1), outputs: Vec::new(), next: None });
+            let earlier = exists(path)
+                .and_then(|it| it.then(|| lock_and_read(path)).transpose())
+                .about(&name)?;
+            return Ok(Self {
+                name,
+                earlier: earlier.and_then(|it| it.1),
+                outputs: Vec::new(),
+                next: None,
+            });
         };
-        let trace = FileTrace::of(output.file()).map_err(cannot("look at it")).about(&output_name)?;
+        let trace =
+            FileTrace::of(output.file()).map_err(cannot("look at it")).about(&output_name)?;
         let open = || loop {
             if !exists(path)? {
-                let policy = OutputPolicy::new(Access::Private).if_exists(sivcrypt_fs::IfExists::Skip).sync(false);
-                policy.create(&Location::named(path), None)?.map(|empty| empty.commit()).transpose()?;
+                let policy = OutputPolicy::new(Access::Private)
+                    .if_exists(sivcrypt_fs::IfExists::Skip)
+                    .sync(false);
+                policy
+                    .create(&Location::named(path), None)?
+                    .map(|empty| empty.commit())
+                    .transpose()?;
             }
             let (locked, earlier) = lock_and_read(path)?;
             let replacement = locked.start_replacement()?.sync(syncs);
@@ -81,11 +102,18 @@ impl State {
             // A shell has emptied its file already, so only the state can know what that was.
             let was_ours = !output.is_staged()
                 && outputs.as_ref().map_or_else(
-                    || !FileInfo::of(locked.file()).is_ok_and(|state| state.is_older_than(output.file())),
+                    || {
+                        !FileInfo::of(locked.file())
+                            .is_ok_and(|state| state.is_older_than(output.file()))
+                    },
                     |outputs| outputs.iter().any(|earlier| earlier.may_be(&trace)),
                 );
             if earlier.is_none() || !(replaces_archive || was_ours) {
-                return Ok::<_, Failure>((earlier, outputs.unwrap_or_default(), (locked, replacement)));
+                return Ok::<_, Failure>((
+                    earlier,
+                    outputs.unwrap_or_default(),
+                    (locked, replacement),
+                ));
             }
             // The chain is forgotten first, in case this run ends between its two commits.
             locked.replace_with(replacement)?;

@@ -32,8 +32,14 @@ pub struct UnpackOptions {
 
 impl UnpackOptions {
     fn unpacker(&self) -> Unpacker {
-        let unpacker = Unpacker::new().replace(self.force).numeric_owner(self.numeric_owner).sync(!self.no_sync);
-        let unpacker = unpacker.strip_components(self.strip_components).trust(self.trust_archive).verbose(self.verbose);
+        let unpacker = Unpacker::new()
+            .replace(self.force)
+            .numeric_owner(self.numeric_owner)
+            .sync(!self.no_sync);
+        let unpacker = unpacker
+            .strip_components(self.strip_components)
+            .trust(self.trust_archive)
+            .verbose(self.verbose);
         self.exclude.iter().fold(self.only.iter().fold(unpacker, Unpacker::only), Unpacker::exclude)
     }
 }
@@ -55,13 +61,18 @@ impl Keys {
         report: &mut dyn FnMut(Failure),
     ) -> Result<Unpacked, Failure> {
         let paths = archives.iter().filter_map(|archive| Some(archive.location()?.path().into()));
-        let unpacker = self.session.protected_paths().chain(paths).fold(options.unpacker(), Unpacker::spare);
+        let unpacker =
+            self.session.protected_paths().chain(paths).fold(options.unpacker(), Unpacker::spare);
         let (names, unlocked) = self.unlock_all(archives, options.salvage)?;
         let notify = |notice| self.session.judge(notice, &names).into_iter().for_each(&mut *report);
-        let unpacked = unpacker.unpack(unlocked, &options.directory, notify).map_err(|error| failure(error, &names, options.salvage))?;
+        let unpacked = unpacker
+            .unpack(unlocked, &options.directory, notify)
+            .map_err(|error| failure(error, &names, options.salvage))?;
         if let (count, Some(first)) = (unpacked.strangers, &unpacked.first_stranger) {
             let (names, first) = (if count == 1 { "name is" } else { "names are" }, escape(first));
-            self.session.warn(format_args!("in the restored folders, {count} {names} not from the archive, such as {first}"));
+            self.session.warn(format_args!(
+                "in the restored folders, {count} {names} not from the archive, such as {first}"
+            ));
         }
         Ok(unpacked)
     }
@@ -74,20 +85,35 @@ impl Keys {
         target: Target,
         report: &mut dyn FnMut(Failure),
     ) -> Result<u64, Failure> {
-        let rules = OutputOptions { force: options.force, no_sync: options.no_sync, ..OutputOptions::default() };
-        let mut sink = self.session.outputs(rules, Content::Plaintext, archives.iter().filter_map(Source::id)).create(target)?;
+        let rules = OutputOptions {
+            force: options.force,
+            no_sync: options.no_sync,
+            ..OutputOptions::default()
+        };
+        let mut sink = self
+            .session
+            .outputs(rules, Content::Plaintext, archives.iter().filter_map(Source::id))
+            .create(target)?;
         let (names, unlocked) = self.unlock_all(archives, false)?;
         let notify = |notice| self.session.judge(notice, &names).into_iter().for_each(&mut *report);
-        let len = options.unpacker().extract(unlocked, &mut sink, notify).map_err(|error| match error {
-            Error::Output(error) => Failure::from(error).about(&sink.name),
-            error => failure(error, &names, false),
-        })?;
+        let len =
+            options.unpacker().extract(unlocked, &mut sink, notify).map_err(
+                |error| match error {
+                    Error::Output(error) => Failure::from(error).about(&sink.name),
+                    error => failure(error, &names, false),
+                },
+            )?;
         sink.commit().map(|_| len)
     }
 
-    fn unlock_all(&self, archives: Vec<Source>, salvages: bool) -> Result<(Vec<String>, Vec<Unlocked<'static>>), Failure> {
+    fn unlock_all(
+        &self,
+        archives: Vec<Source>,
+        salvages: bool,
+    ) -> Result<(Vec<String>, Vec<Unlocked<'static>>), Failure> {
         let unlock = |archive: Source| {
-            let (name, container) = (archive.name.clone(), archive.container(&self.session, salvages));
+            let (name, container) =
+                (archive.name.clone(), archive.container(&self.session, salvages));
             let unlocked = container.and_then(|container| self.unlock(container).about(&name));
             unlocked.map(|unlocked| (name, unlocked)).map_err(|it| for_archives(it, salvages))
         };
@@ -111,15 +137,24 @@ impl Session {
     pub(super) fn judge(&self, notice: Notice, names: &[String]) -> Option<Failure> {
         let damaged = |message: &dyn std::fmt::Display| Failure::new(Status::Damaged, message);
         match notice {
-            Notice::Entry(name, problem @ Problem::Socket) => self.warn(format_args!("{}: {problem}", escape(name))),
+            Notice::Entry(name, problem @ Problem::Socket) => {
+                self.warn(format_args!("{}: {problem}", escape(name)))
+            }
             Notice::Mended(number, report) => self.warn_if_mended(Some(&report), &names[number]),
-            Notice::Entry(name, problem @ Problem::Lost) => return Some(damaged(&problem).about(escape(name))),
+            Notice::Entry(name, problem @ Problem::Lost) => {
+                return Some(damaged(&problem).about(escape(name)));
+            }
             Notice::Entry(name, problem) => {
                 let remedy = Remedy::of_entry(&problem, &name);
-                return Some(Failure { remedy, ..Failure::new(Status::Incomplete, problem) }.about(escape(name)));
+                return Some(
+                    Failure { remedy, ..Failure::new(Status::Incomplete, problem) }
+                        .about(escape(name)),
+                );
             }
             Notice::Done(name) => self.ui.entry(&escape(name)),
-            Notice::Unmatched(pattern) => self.warn(format_args!("{}: this pattern matched nothing", escape(pattern))),
+            Notice::Unmatched(pattern) => {
+                self.warn(format_args!("{}: this pattern matched nothing", escape(pattern)))
+            }
             Notice::Damage(number, fault) => return Some(damaged(&fault).about(&names[number])),
             Notice::IndexLost(number) => {
                 let message = "its index is lost, so its deletions, and its entries after the first damage, are unknown";

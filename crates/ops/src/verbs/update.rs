@@ -12,12 +12,22 @@ const RECIPIENTS: &[u8] = b"user.sivcrypt.recipients";
 
 pub fn note_recipients(output: &File, encryptor: &Encryptor) {
     // Without the note the file is redone, which costs only time.
-    let _ = encryptor.recipients_digest().map(|digest| Node::Open(output).set_attribute(RECIPIENTS, Some(&digest)));
+    let _ = encryptor
+        .recipients_digest()
+        .map(|digest| Node::Open(output).set_attribute(RECIPIENTS, Some(&digest)));
 }
 
-pub fn is_container_current(output: &File, encryptor: &Encryptor, input: (&Location, &FileInfo)) -> bool {
+pub fn is_container_current(
+    output: &File,
+    encryptor: &Encryptor,
+    input: (&Location, &FileInfo),
+) -> bool {
     let Ok(container) = Container::open(Input::positioned(output)) else { return false };
-    let is_noted = |digest: [u8; 32]| Node::Open(output).attributes().is_ok_and(|all| all.contains(&(RECIPIENTS.into(), digest.into())));
+    let is_noted = |digest: [u8; 32]| {
+        Node::Open(output)
+            .attributes()
+            .is_ok_and(|all| all.contains(&(RECIPIENTS.into(), digest.into())))
+    };
     if !encryptor.has_locked(container.header())
         || !encryptor.recipients_digest().is_none_or(is_noted)
     {
@@ -26,7 +36,9 @@ pub fn is_container_current(output: &File, encryptor: &Encryptor, input: (&Locat
         let same = |plain: File| Some(holds(encryptor.decryptor().unlock(container).ok()?, &plain));
         input.0.open().ok().and_then(same) == Some(true)
     } else {
-        container.header().has_frames() || container.is_armored() || container.claimed_len().ok() == Some(input.1.len)
+        container.header().has_frames()
+            || container.is_armored()
+            || container.claimed_len().ok() == Some(input.1.len)
     }
 }
 
@@ -43,7 +55,8 @@ impl Write for Same<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let len = bytes.len().min(self.1.len());
         self.0.read_exact(&mut self.1[..len])?;
-        let difference = self.1.iter().zip(bytes).fold(0, |all, (ours, theirs)| all | ours ^ theirs);
+        let difference =
+            self.1.iter().zip(bytes).fold(0, |all, (ours, theirs)| all | ours ^ theirs);
         Ok(if difference == 0 { len } else { 0 })
     }
 

@@ -5,7 +5,16 @@ from types import SimpleNamespace
 from typing import Unpack
 
 from . import _native
-from ._credentials import DEFAULT_LEVEL, KeyOptions, Keys, LockOptions, Locks, files, keys_of, locks_of
+from ._credentials import (
+    DEFAULT_LEVEL,
+    KeyOptions,
+    Keys,
+    LockOptions,
+    Locks,
+    files,
+    keys_of,
+    locks_of,
+)
 from ._errors import UsageError, raise_with
 from ._places import Input, Output, source, target
 from ._reports import Entry, Packed, Unpacked
@@ -53,8 +62,12 @@ def pack(
         no_sync=no_sync,
     )
     native = locks_of(locks, options, 0 if no_compress else DEFAULT_LEVEL)
-    ((entries, size, sequence, deleted), problems), error = _native.pack(settings, target(output), native)
-    packed = Packed(entries=entries, bytes=size, sequence=sequence, deleted=deleted, problems=tuple(problems))
+    ((entries, size, sequence, deleted), problems), error = _native.pack(
+        settings, target(output), native
+    )
+    packed = Packed(
+        entries=entries, bytes=size, sequence=sequence, deleted=deleted, problems=tuple(problems)
+    )
     raise_with(error, packed)
     return packed
 

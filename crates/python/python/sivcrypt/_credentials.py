@@ -92,8 +92,9 @@ def _file(file: Path | Secret) -> str | bytes:
     return os.fsdecode(file)
 
 
-def files(names: Any) -> list[str | bytes]:
-    return [_file(name) for name in each(names)]
+def files(names: Many[Path | Secret]) -> list[str | bytes]:
+    listed: list[Path | Secret] = each(names)
+    return [_file(name) for name in listed]
 
 
 def _given(kind: str, options: Options) -> list[object]:
@@ -147,7 +148,9 @@ def locking(options: Options) -> SimpleNamespace:
         kdf_memory_kib=memory and memory >> 10,
         kdf_passes=_number(options, "kdf_passes", 1, 2**32 - 1),
         cipher=options.get("cipher", "auto"),
-        compress=DEFAULT_LEVEL if level is True else level and within("compress", level, 1, 22) or None,
+        compress=DEFAULT_LEVEL
+        if level is True
+        else level and within("compress", level, 1, 22) or None,
         parity=parity_percent(options.get("parity", 0)),
     )
 

@@ -34,7 +34,9 @@ def keygen(
 ) -> str | None:
     """Writes a new key, or what a switch names, and returns an identity's recipient."""
     if identity + signing + seed > 1 or pq > identity:
-        raise UsageError("give one of identity, signing and seed at most, and pq only with identity")
+        raise UsageError(
+            "give one of identity, signing and seed at most, and pq only with identity"
+        )
     if protect != any(name.startswith("passphrase") and options[name] for name in options):  # type: ignore[literal-required]
         raise UsageError("protect and a passphrase go together")
     refuse_unknown(options, SlotOptions.__optional_keys__, "keygen")

@@ -45,7 +45,11 @@ def decrypt(
 
     A salvage that lost anything, and a log with gaps, keep their output and then raise.
     """
-    part = offset and within("offset", offset, -(2**63)), length and within("length", length, 0), salvage
+    part = (
+        offset and within("offset", offset, -(2**63)),
+        length and within("length", length, 0),
+        salvage,
+    )
     how, native = rules(force, no_sync, skip_existing, update), keys_of(keys, options)
     (size, found), error = _native.decrypt(source(input), target(output), how, native, part)
     raise_with(error, Report._of(found) if found else None)

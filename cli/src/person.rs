@@ -51,7 +51,8 @@ impl Ui for Person {
     fn passphrase(&self, of: Option<&str>, is_retry: bool) -> Result<Option<Line>, Failure> {
         let again = if is_retry { "That was wrong; try again.\n" } else { "" };
         let of = of.map(|name| format!(" for {name}")).unwrap_or_default();
-        at_terminal(|terminal| hidden_line(terminal, &format!("{again}Passphrase{of}: "))).transpose()
+        at_terminal(|terminal| hidden_line(terminal, &format!("{again}Passphrase{of}: ")))
+            .transpose()
     }
 
     fn new_passphrase(&self) -> Result<Option<Passphrase>, Failure> {
@@ -59,7 +60,8 @@ impl Ui for Person {
     }
 
     fn ask(&self, question: &str, is_secret: bool) -> Option<Line> {
-        let mut line = at_terminal(|terminal| terminal.ask(&format!("{question} "), is_secret))?.ok()?;
+        let mut line =
+            at_terminal(|terminal| terminal.ask(&format!("{question} "), is_secret))?.ok()?;
         line.pop_if(|end| *end == b'\n')?;
         line.pop_if(|end| *end == b'\r');
         Some(line)
@@ -69,7 +71,8 @@ impl Ui for Person {
         let Some(no) = no else {
             return self.ask(&format!("{question} [Enter: {yes}]"), false).map(|_| true);
         };
-        let answers = (0..3).map_while(|_| self.ask(&format!("{question} [1: {yes}, 2: {no}]"), false));
+        let answers =
+            (0..3).map_while(|_| self.ask(&format!("{question} [1: {yes}, 2: {no}]"), false));
         answers.into_iter().find_map(|answer| match answer.trim_ascii() {
             b"1" => Some(true),
             b"2" => Some(false),
