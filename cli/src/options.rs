@@ -21,8 +21,9 @@ pub struct Options {
 
 /// Windows does not tell one pipe or device from another.
 fn is_same_pipe_as_stdin(path: &Path) -> Option<bool> {
-    let named =
-        FileInfo::at(path).ok().filter(|it| it.kind != FileKind::File && path != "/dev/null")?;
+    let named = FileInfo::at(path)
+        .ok()
+        .filter(|it| it.kind != FileKind::File && path != Path::new("/dev/null"))?;
     Some(cfg!(unix) && named.id == FileInfo::of(&stdio::stdin().ok()?).ok()?.id)
 }
 
