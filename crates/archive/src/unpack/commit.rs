@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::io;
+use std::sync::Arc;
 
-use sivcrypt_fs::{Folder, Node, TreeSync};
+use sivcrypt_fs::{FileInfo, Folder, Node, TreeSync};
 
 use super::options::Unpacked;
 use super::selection::stripped;
@@ -25,7 +26,25 @@ impl Tree<'_> {
         let (cleanup, tree) = (self.cleanup.take().expect("a tree is committed once"), &mut self);
         let move_all = || (tree.site.stages.move_all(tree.options.replaces), tree);
         cleanup.run_between(move_all, |(failures, tree)| tree.finish_folders(failures, catalog))?;
-        self.site.stages.sync_named().map(|()| std::mem::take(&mut self.unpacked))
+        self.site.stages.sync_named()?;
+        self.sync_witnesses().map(|()| std::mem::take(&mut self.unpacked))
+    }
+
+    /// A FUSE driver such as bindfs ignores the sync of a folder. That of a file which has just been
+    /// touched has the file system below commit its journal, and the new names with it.
+    fn sync_witnesses(&self) -> Result<(), Error> {
+        let mut descent = self.site.stages.descent();
+        for key in self.witnesses.values().filter_map(|it| stripped(it, self.options.strips)) {
+            let (parent, leaf) = name::split(key);
+            let touch = |folder: Arc<Folder>| {
+                let file = folder.open_quietly(name::for_system(leaf)?)?;
+                Node::Open(&file).set_modified(FileInfo::of(&file)?.modified).map(|()| file)
+            };
+            if let (true, Ok(file)) = (cfg!(unix), go_to(&mut descent, parent).and_then(touch)) {
+                TreeSync::alone(&file).map_err(|error| self.site.stages.sync_error(key, error))?;
+            }
+        }
+        Ok(())
     }
 
     /// The deepest go first, since a folder's mode may bar the way to them.

@@ -1,12 +1,12 @@
 //! Turning members into files.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
 
 use sivcrypt_fs::shutdown::Cleanup;
-use sivcrypt_fs::{Access, FileKind, Folder, Node, TreeSync};
+use sivcrypt_fs::{Access, FileInfo, FileKind, Folder, Node, TreeSync};
 
 use super::ledger::{Ledger, Ticket};
 use super::metadata::Restorer;
@@ -36,6 +36,8 @@ pub(super) struct Tree<'a> {
     pub waiting: Vec<Waiting>,
     /// Digests of the archive's keys that were not restored.
     refused: BTreeSet<[u8; 16]>,
+    /// A file on each file system that is not synced as a whole, by its name in the archive.
+    pub witnesses: BTreeMap<u64, Vec<u8>>,
     pub unpacked: Unpacked,
     pub notify: &'a mut dyn FnMut(Notice),
 }
@@ -55,7 +57,7 @@ impl<'a> Tree<'a> {
     ) -> Result<Self, Error> {
         let restorer = Restorer::new(!options.numeric_owner, is_trusted);
         let (stages, cleanup) = Stages::new(destination, !options.skips_sync)?;
-        let (site, (waiting, refused, unpacked)) =
+        let (site, (waiting, refused, witnesses, unpacked)) =
             (Site::new(stages, options.replaces, &options.protected), Default::default());
         Ok(Self {
             options,
@@ -65,6 +67,7 @@ impl<'a> Tree<'a> {
             restorer,
             waiting,
             refused,
+            witnesses,
             unpacked,
             notify,
         })
@@ -211,6 +214,9 @@ impl<'a> Tree<'a> {
         if self.site.stages.syncs_each {
             TreeSync::alone(&file)
                 .map_err(|error| self.site.stages.sync_error(member.entry.key(), error))?;
+            if let Some(info) = FileInfo::of(&file).ok().filter(|it| it.mode & 0o400 != 0) {
+                self.witnesses.entry(info.id.device).or_insert_with(|| member.entry.name.clone());
+            }
         }
         sivcrypt_fs::close(file)
             .map_err(|error| self.failure("write", &member.entry.name, error))?;
