@@ -35,7 +35,7 @@
 //! 1. `error`, `info`: what can go wrong, and what is known of a file
 //! 2. `sys`: system calls, and folder handles
 //! 3. `location`, `descent`, `protected`, `trace`: names that follow no planted link; files to keep off, and to know again
-//! 4. `shutdown`, `pipe`, `sync`: temporary names; waiting; syncing many files
+//! 4. `shutdown`, `pipe`, `program`, `sync`: temporary names; waiting; other programs; syncing many files
 //! 5. `staged`, `writer`, `input`, `walk`: a file before it has its name; writing; reading; listing
 //! 6. `output`, `locked`, `log`: new files, files changed in place, and files that grow
 //! 7. `seed`, `counter`: what a device keeps from run to run
@@ -50,6 +50,7 @@ mod locked;
 mod log;
 mod output;
 mod pipe;
+mod program;
 mod protected;
 mod seed;
 pub mod shutdown;
@@ -66,20 +67,21 @@ pub use error::{Error, NotKept, Role, is_shortage};
 pub use info::{Access, FileId, FileInfo, FileKind};
 pub use input::{InputFile, Reading, may_be_a_container};
 pub use location::Location;
-pub use locked::{LockedFile, Replacement};
+pub use locked::{LockedFile, Replacement, lock_folder};
 pub use log::LogFile;
 pub use output::commit::Saved;
 pub use output::file::Output;
 pub use output::policy::OutputPolicy;
 pub use output::rules::IfExists;
 pub use pipe::{PipeReader, read_credential};
+pub use program::Program;
 pub use protected::Protected;
 pub use seed::{SeedState, take_seed};
 pub use shutdown::is_temporary_name;
-pub use sync::{TreeSync, write_back};
+pub use sync::{TreeSync, sync_existing, write_back};
 pub use sys::file::capacity;
 pub use sys::folder::Folder;
 pub use sys::node::{Node, next_data};
-pub use trace::FileTrace;
+pub use trace::{FileTrace, Timekeeping};
 pub use walk::{Walk, WalkEntry};
 pub use writer::{FileWriter, close};

@@ -1,6 +1,7 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::{File, FileTimes};
 use std::io::{self, ErrorKind};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -61,14 +62,19 @@ fn try_lock(file: &File) -> io::Result<()> {
     Ok(sys::lock::try_lock(file)?)
 }
 
-fn lock_folder(folder: &Folder, name: &OsStr) -> Result<File, Error> {
+/// Waits until no other run holds a folder, and holds it until the result is dropped.
+pub fn lock_folder(path: &Path) -> Result<File, Error> {
+    lock_for(&Folder::open(path).map_err(cannot("open"))?, "folder".as_ref())
+}
+
+fn lock_for(folder: &Folder, name: &OsStr) -> Result<File, Error> {
     folder.lockable(name).and_then(|file| lock(&file).map(|()| file)).map_err(cannot("lock"))
 }
 
 /// Where a file must be closed for its rename, this keeps that apart from others' tries at its lock.
 /// It is held only briefly, since it may cover the whole folder.
 fn take_turn(folder: &Folder, name: &OsStr, is_needed: bool) -> Result<Option<File>, Error> {
-    match is_needed.then(|| lock_folder(folder, name)) {
+    match is_needed.then(|| lock_for(folder, name)) {
         // Nobody can replace it there.
         Some(Err(error)) if error.io_kind() == Some(ErrorKind::ReadOnlyFilesystem) => Ok(None),
         result => result.transpose(),
@@ -111,7 +117,7 @@ impl LockedFile {
                     return Err(cannot("lock")(error));
                 }
                 Err(_) if must_close => folder_lock = folder_lock.or(turn),
-                Err(_) if folder_lock.is_none() => folder_lock = Some(lock_folder(&folder, name)?),
+                Err(_) if folder_lock.is_none() => folder_lock = Some(lock_for(&folder, name)?),
                 _ => {}
             }
             // Whoever held the lock has most likely put another file under the name.

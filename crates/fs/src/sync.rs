@@ -4,7 +4,9 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
+use std::path::Path;
 
+use crate::error::{Error, cannot};
 use crate::info::{FileInfo, FileKind};
 use crate::sys::folder::Folder;
 use crate::sys::{self, linux};
@@ -54,6 +56,15 @@ impl TreeSync {
         let mut covered = self.devices.values().flatten();
         covered.try_for_each(|(folder, file)| whole_file_system(folder, file).unwrap_or(Ok(())))
     }
+}
+
+/// Puts a file that another program wrote, and its name, on stable storage.
+pub fn sync_existing(path: &Path) -> Result<(), Error> {
+    let folder = Folder::at(path.parent().unwrap_or(path));
+    // Windows syncs only what is open for writing.
+    let file =
+        File::options().read(true).write(cfg!(windows)).open(path).map_err(cannot("open"))?;
+    sys::file::sync(&file).and_then(|()| folder.sync(&file)).map_err(Error::Sync)
 }
 
 /// Sends what others wrote to a file on to its disk, so that their next write through `mmap` moves

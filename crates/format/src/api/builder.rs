@@ -30,7 +30,7 @@ use crate::wire::suite::Suite;
 #[must_use]
 pub struct EncryptorBuilder {
     keys: Vec<KeyLock>,
-    recipients: Vec<Box<dyn Wrap>>,
+    recipients: Vec<Arc<dyn Wrap>>,
     passphrase: Option<Passphrase>,
     kdf_cost: KdfCost,
     signing_key: Option<SigningKey>,
@@ -64,14 +64,14 @@ impl EncryptorBuilder {
     /// Adds a slot for a recipient. With only recipients, encrypting also needs
     /// [`seed`](Self::seed) or [`trust_rng`](Self::trust_rng).
     pub fn recipient(mut self, recipient: Recipient) -> Self {
-        self.recipients.push(Box::new(recipient));
+        self.recipients.push(Arc::new(recipient));
         self
     }
 
     /// Adds a slot for an age plugin. A plugin draws its own randomness, so this always needs
     /// [`trust_rng`](Self::trust_rng).
     pub fn plugin(mut self, plugin: Plugin) -> Self {
-        self.recipients.push(Box::new(plugin));
+        self.recipients.push(Arc::new(plugin));
         self
     }
 
@@ -225,11 +225,12 @@ impl EncryptorBuilder {
         }
 
         let openers = self.openers();
-        let mut locks: Vec<Box<dyn Wrap>> = Vec::new();
-        locks.extend(self.keys.into_iter().map(|key| Box::new(key) as _));
-        if let Some(passphrase) = &self.passphrase {
-            let kdf = KdfParams { cost: self.kdf_cost, salt: self.noise.salt() };
-            locks.push(Box::new(PassphraseLock::new(passphrase, kdf, self.threads)?));
+        let mut locks: Vec<Arc<dyn Wrap>> = Vec::new();
+        locks.extend(self.keys.into_iter().map(|key| Arc::new(key) as _));
+        let passphrase = self.passphrase.map(|passphrase| (passphrase, self.noise.salt()));
+        if let Some((passphrase, salt)) = &passphrase {
+            let kdf = KdfParams { cost: self.kdf_cost, salt: *salt };
+            locks.push(Arc::new(PassphraseLock::new(passphrase, kdf, self.threads)?));
         }
         locks.extend(self.recipients);
 
@@ -246,12 +247,14 @@ impl EncryptorBuilder {
             basis: Basis::Start,
             allows_mixed: self.allows_mixed,
             binding,
+            position: Default::default(),
             backend: self.backend,
         };
         keys.check_mix(&[], keys.all_locks())?;
         Ok(Encryptor {
             keys: keys.into(),
             openers: openers.into(),
+            passphrase,
             kdf_cost: self.kdf_cost,
             has_secret: has_secret || trusts_generator,
             deterministic: self.deterministic,

@@ -1,11 +1,12 @@
 //! What a container says of itself to someone with no key.
 
-use std::io;
+use std::io::{self, IoSliceMut};
 
 use super::container::Container;
 use super::decryptor::Decryptor;
 use super::reader::{Body, Reader};
 use crate::base::error::Error;
+use crate::io::transfer::read_fully;
 use crate::keys::signature::{Transcript, check_slot};
 use crate::parallel::open::batches;
 use crate::parallel::signature;
@@ -13,21 +14,39 @@ use crate::stream::findings::Findings;
 use crate::stream::log::reader::Records;
 use crate::stream::log::run::{Depth, RunOpener};
 use crate::stream::pieces::EVERYTHING;
-use crate::wire::layout::Layout;
+use crate::wire::layout::{Layout, SEGMENT_SIZE};
 
 impl Container<'_> {
     /// The plaintext length that the container's size implies, or if it
-    /// [has frames](crate::Header::has_frames), their length. A stream is read to its end.
+    /// [has frames](crate::Header::has_frames), their length. A stream is read to its end. An archive
+    /// with a [place](crate::Header::place) that is cut short always fails this.
     pub fn claimed_len(mut self) -> Result<u64, Error> {
         self.require_header()?;
         if self.header.is_log() {
             return Ok(self.survey_log()?.written);
         }
         let start = self.header.size();
-        Layout::after_header(start, self.header.params).claimed_len(match self.stored.as_file() {
-            Some(file) => file.size,
-            None => start + io::copy(&mut self.stored, &mut io::sink()).map_err(Error::reading)?,
-        })
+        let layout = Layout::after_header(start, self.header.params);
+        let mut last = vec![0; layout.end_mark.len()];
+        let end = match self.stored.as_file() {
+            Some(file) => {
+                file.read_exactly(
+                    &mut [IoSliceMut::new(&mut last)],
+                    file.size - layout.end_mark.len() as u64,
+                )?;
+                file.size
+            }
+            None => {
+                let (mut end, mut buffer) = (start, vec![0; SEGMENT_SIZE]);
+                while let len @ 1.. = read_fully(&mut self.stored, &mut buffer)? {
+                    last.extend(&buffer[len.saturating_sub(layout.end_mark.len())..len]);
+                    end += len as u64;
+                    last.drain(..last.len() - layout.end_mark.len());
+                }
+                end
+            }
+        };
+        layout.signature_in(&last).and_then(|_| layout.claimed_len(end))
     }
 
     /// Reads a log through with no key, for the runs, the length and the gaps that it claims.

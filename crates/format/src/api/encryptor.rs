@@ -11,12 +11,13 @@ use crate::base::error::Error;
 use crate::base::kdf_cost::KdfCost;
 use crate::base::secret::{Extractor, Secret};
 use crate::base::threads::Threads;
+use crate::credential::passphrase::Passphrase;
 use crate::credential::traits::Wrap;
 use crate::encoding::encoded::{Encoded, Encoding};
 use crate::frames::writer::{FrameWriter, Framing};
 use crate::io::held::Held;
 use crate::io::input::{Input, Source};
-use crate::io::snapshot::Snapshot;
+use crate::io::measured::Measured;
 use crate::io::transfer::read_fully;
 use crate::keys::derivation::{Basis, KeyMaker};
 use crate::keys::keyring::Keyring;
@@ -51,6 +52,8 @@ pub struct Encryptor {
     pub(super) keys: Arc<KeyMaker>,
     /// The locks that also open files.
     pub(super) openers: Arc<Keyring>,
+    /// With its salt.
+    pub(super) passphrase: Option<(Passphrase, [u8; 16])>,
     pub(super) kdf_cost: KdfCost,
     /// Whether anything that an attacker cannot know goes into a new file key.
     pub(super) has_secret: bool,
@@ -75,20 +78,25 @@ impl Encryptor {
     /// Whether a header has the signer and the slots that this would give it, as far as they show.
     /// A header names no recipient: for those, compare [`recipients_digest`](Self::recipients_digest).
     pub fn has_locked(&self, header: &Header) -> bool {
-        let sorted = |mut types: Vec<u8>| {
-            types.sort_unstable();
-            types
-        };
-        let ours = sorted(self.keys.all_locks().map(Wrap::slot_type).collect());
         let signer = self.keys.signing_key.as_ref().map(|key| key.signer().public_key);
         let secrets = self.keys.all_locks().filter(|lock| lock.material_is_secret()).count();
         let opened = || {
             let key = self.openers.open(header).ok()?;
             self.openers.slots_opened(&header.slots, &key, |_| true).ok().map(BTreeSet::from_iter)
         };
-        ours == sorted(header.slots.iter().map(|slot| slot.type_id).collect())
+        self.has_slots_of(header)
             && signer == header.signature.as_ref().map(|slot| slot.signer)
             && (secrets == 0 || opened().is_some_and(|places| places.len() == secrets))
+    }
+
+    /// Whether a header has as many slots of each kind as this would give it.
+    pub fn has_slots_of(&self, header: &Header) -> bool {
+        let sorted = |mut types: Vec<u8>| {
+            types.sort_unstable();
+            types
+        };
+        sorted(self.keys.all_locks().map(Wrap::slot_type).collect())
+            == sorted(header.slots.iter().map(|slot| slot.type_id).collect())
     }
 
     /// Stands for the recipients and plugins, in any order, with the context. It holds no secret,
@@ -183,7 +191,7 @@ impl Encryptor {
     fn first_pass(
         &self,
         first: &[u8],
-        file: &Snapshot,
+        file: &Measured,
     ) -> Result<(Arc<KeyMaker>, Option<Fingerprint>), Error> {
         let mut fingerprint =
             (file.size > first.len() as u64).then(|| Fingerprint::new(&self.keys));

@@ -5,8 +5,8 @@ use super::sticky::Sticky;
 use crate::base::error::Error;
 use crate::base::limits::MAGIC;
 use crate::encoding::encoded::Encoding;
+use crate::io::measured::Measured;
 use crate::io::read_at::ReadAt;
-use crate::io::snapshot::Snapshot;
 use crate::io::transfer::read_fully;
 use crate::stream::log::start::{self, MAX_TORN_START, SEARCHED};
 use crate::stream::log::writer::RunWriter;
@@ -29,7 +29,7 @@ impl LogEnd {
     ///
     /// Before a run is added, the file must be locked, and what it holds must be on stable storage.
     pub fn of(file: impl ReadAt + Send) -> Result<Self, Error> {
-        let mut file = Snapshot::unmeasured(Box::new(file));
+        let mut file = Measured::pending(Box::new(file));
         file.measure()?;
         if !is_log(&file)? {
             return Err(Error::NotALog);
@@ -42,7 +42,7 @@ impl LogEnd {
     }
 }
 
-fn is_log(file: &Snapshot) -> Result<bool, Error> {
+fn is_log(file: &Measured) -> Result<bool, Error> {
     let mut start = vec![0; file.size.min(MAX_TORN_START) as usize];
     read_fully(&mut file.as_it_was(0), &mut start)?;
     if let Some(Ok(header)) =

@@ -12,6 +12,7 @@ pub mod protected;
 pub mod reader;
 pub mod rekey;
 pub mod repairer;
+mod series;
 mod sniff;
 mod sticky;
 pub mod unlocked;

@@ -17,8 +17,8 @@ use crate::encoding::repair::source::BlockSource;
 use crate::encoding::repair::view::BlockView;
 use crate::encoding::stored::{Decoded, Stored};
 use crate::io::input::{Input, Source};
+use crate::io::measured::Measured;
 use crate::io::read_at::is_bad_sector;
-use crate::io::snapshot::Snapshot;
 use crate::io::transfer::read_fully;
 use crate::stream::log::start::header_after_tear;
 use crate::wire::damaged_header;
@@ -158,7 +158,7 @@ fn in_order<'a>(
 }
 
 /// A file whose blocks have moved can only be read in order.
-fn from_file(file: Snapshot<'_>, multiplier: Multiplier) -> Opened<'_> {
+fn from_file(file: Measured<'_>, multiplier: Multiplier) -> Opened<'_> {
     let size = file.size;
     let Some(blocks) = BlockSource::open(FileCursor::new(file, size))? else { return Ok(None) };
     let (monitor, mut cursor) =

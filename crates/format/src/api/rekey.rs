@@ -86,7 +86,7 @@ pub struct Rekeyed<'a> {
 }
 
 /// What a file has, and what it lacks.
-struct Survey<'a> {
+struct Inventory<'a> {
     kept: Vec<Slot>,
     missing: Vec<&'a dyn Wrap>,
 }
@@ -116,7 +116,7 @@ impl Rekeyer {
         // This comes first, so that a file which is done causes no prompt for its old passphrase.
         let done = match openers.open(old) {
             Ok(key) => {
-                let Survey { kept, missing } = survey(&key, &[])?;
+                let Inventory { kept, missing } = survey(&key, &[])?;
                 (kept.len() == old.slots.len() && missing.is_empty()).then_some(key)
             }
             Err(Error::NoMatch) => None,
@@ -176,7 +176,7 @@ impl Rekeyer {
         credentials: &Keyring,
         openers: &Keyring,
         removed: &[usize],
-    ) -> Result<Survey<'_>, Error> {
+    ) -> Result<Inventory<'_>, Error> {
         let (mut wanted, mut missing) = (Vec::new(), Vec::<&dyn Wrap>::new());
         for lock in self.locks.iter().flat_map(|locks| locks.keys.all_locks()) {
             let randomness = |bytes: &mut [u8]| key.added_slot_randomness(lock, bytes);
@@ -195,10 +195,14 @@ impl Rekeyer {
         let keeps = matches!(self.old_slots, OldSlots::Keep | OldSlots::Remove);
         let stays = |place: &usize| wanted.contains(place) || (keeps && !removed.contains(place));
         let kept = (0..old.len()).filter(stays).map(|place| old[place].clone());
-        Ok(Survey { kept: kept.collect(), missing })
+        Ok(Inventory { kept: kept.collect(), missing })
     }
 
-    fn header(&self, key: &FileKey, Survey { kept, missing }: Survey) -> Result<Header, Error> {
+    fn header(
+        &self,
+        key: &FileKey,
+        Inventory { kept, missing }: Inventory,
+    ) -> Result<Header, Error> {
         let mut slots = kept.clone();
         for lock in &missing {
             let randomness = |bytes: &mut [u8]| key.added_slot_randomness(*lock, bytes);

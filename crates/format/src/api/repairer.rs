@@ -13,7 +13,7 @@ use crate::encoding::repair::file::FileCursor;
 use crate::encoding::repair::read::BlockReader;
 use crate::encoding::repair::source::BlockSource;
 use crate::io::input::{Input, Source};
-use crate::io::snapshot::Snapshot;
+use crate::io::measured::Measured;
 use crate::io::transfer::retry;
 
 const COPY_SIZE: usize = 256 * 1024;
@@ -119,7 +119,7 @@ fn open<'a>(
 }
 
 fn confirm_unchanged(source: &Source) -> Result<(), Error> {
-    source.as_file().map_or(Ok(()), Snapshot::confirm_unchanged)
+    source.as_file().map_or(Ok(()), Measured::confirm_unchanged)
 }
 
 /// `fault` is the error if `source` has no blocks.

@@ -15,6 +15,7 @@ use crate::stream::release::OnDamage;
 use crate::stream::segment::Payload;
 use crate::wire::layout::{NO_TAG, SEALED_SIZE};
 use crate::wire::params::Flag;
+use crate::wire::position::Place;
 
 /// A container whose header is verified, and whose file key is known.
 ///
@@ -52,8 +53,36 @@ impl<'a> Unlocked<'a> {
             Some(_) if container.header.is_log() => None,
             Some(_) => Some(unlock_guess(&mut container, &opener)?),
         };
+        Ok(Self::with_key(container, opener, key))
+    }
+
+    fn with_key(container: Container<'a>, opener: RunOpener, key: Option<(FileKey, u64)>) -> Self {
         let on_damage = if container.salvages { OnDamage::Salvage } else { OnDamage::Fail };
-        Ok(Self { container, opener, key, range: None, on_damage, is_withheld: false })
+        Self { container, opener, key, range: None, on_damage, is_withheld: false }
+    }
+
+    /// Unlocks the same file again, with no plugin or Argon2, and holds nothing open meanwhile.
+    pub fn reopener(&self) -> impl Fn(Container<'a>) -> Result<Self, Error> + use<'a> {
+        let (opener, known) = (self.opener.clone(), self.key.clone());
+        move |container| {
+            let is_same = |(key, _): &(FileKey, u64)| {
+                container.lost_header.is_none()
+                    && key.authenticates(&container.header)
+                    && key.position == container.header.position
+            };
+            match known.clone().filter(is_same) {
+                Some((key, _)) => {
+                    let size = container.header.size();
+                    Ok(Self::with_key(container, opener.clone(), Some((key, size))))
+                }
+                None => Self::new(container, opener.clone()),
+            }
+        }
+    }
+
+    /// Where an archive stands in its series, if it says so.
+    pub fn place(&self) -> Option<Place> {
+        self.container.header.place()
     }
 
     /// Narrows the work to `length` bytes from `offset`, or to the end.
@@ -93,6 +122,11 @@ impl<'a> Unlocked<'a> {
     /// the public key can have written it.
     pub fn is_from_a_known_writer(&self) -> bool {
         self.key.as_ref().is_some_and(|(key, _)| self.opener.keyring.vouches_for(key.opened_by))
+    }
+
+    /// Whether its input is to be [salvaged](crate::Input::salvage).
+    pub fn salvages(&self) -> bool {
+        self.container.salvages
     }
 
     /// Whether the plaintext is compressed, padded or an archive.

@@ -5,6 +5,7 @@ use crate::base::error::Error;
 use crate::base::threads::Threads;
 use crate::frames::writer::{FrameWriter, Framing};
 use crate::stream::writer::SegmentWriter;
+use crate::wire::position::Place;
 
 /// Encrypts what is written to it. Only [`finish`](Self::finish) makes the container valid, so a
 /// writer that is dropped, or has failed once, leaves a file that no reader takes for whole.
@@ -47,6 +48,15 @@ impl<W: Write> Writer<W> {
     pub fn keep_parts_apart(&mut self) -> Result<(), Error> {
         self.with_frames(|frames| {
             frames.allow_short_frames();
+            Ok(())
+        })
+    }
+
+    /// Gives an archive its place in a series, before anything is written. A later call counts
+    /// only if the header has not gone out yet.
+    pub fn set_place(&mut self, place: Place) -> Result<(), Error> {
+        self.with_frames(|frames| {
+            frames.set_place(place);
             Ok(())
         })
     }

@@ -181,6 +181,9 @@ pub enum Error {
     /// The payload ends where none can.
     #[error("the file is truncated: its last segment is missing")]
     Truncated,
+    /// An archive of a series lacks its last bytes.
+    #[error("the file is cut short, or its last bytes are damaged")]
+    NoEndMark,
     /// A signature does not fit the header or the payload.
     #[error("the signature is bad: the file is damaged or forged")]
     BadSignature,
@@ -426,6 +429,7 @@ impl Error {
             | Self::BadEnd { .. }
             | Self::Lost(_)
             | Self::Truncated
+            | Self::NoEndMark
             | Self::BadSignature
             | Self::SalvageUnproven
             | Self::DamagedLog { .. }

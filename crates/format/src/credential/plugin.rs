@@ -25,9 +25,9 @@ type Start = dyn FnMut(&str, &str) -> io::Result<Box<dyn PluginSession>> + Send;
 /// Each wrong PIN brings a token nearer to locking itself. So a recipient or identity whose run has
 /// failed is not run again, and if that run asked for a secret, neither is any other of its program.
 #[derive(Clone)]
-pub struct PluginRunner(Arc<Mutex<History>>);
+pub struct PluginRunner(Arc<Mutex<Outcomes>>);
 
-struct History {
+struct Outcomes {
     start: Box<Start>,
     /// Each with its plugin's name, and its text unless the whole program is barred.
     failures: Vec<(String, Option<Zeroizing<String>>, String)>,
@@ -51,7 +51,7 @@ impl PluginRunner {
     pub fn new(
         start: impl FnMut(&str, &str) -> io::Result<Box<dyn PluginSession>> + Send + 'static,
     ) -> Self {
-        Self(Arc::new(Mutex::new(History { start: Box::new(start), failures: Vec::new() })))
+        Self(Arc::new(Mutex::new(Outcomes { start: Box::new(start), failures: Vec::new() })))
     }
 
     /// Reads one recipient or identity.
@@ -73,7 +73,7 @@ impl Plugin {
         argument: &str,
         talk: impl FnOnce(&mut Client) -> io::Result<T>,
     ) -> Result<T, Error> {
-        let History { start, failures } = &mut *lock(&self.runner.0);
+        let Outcomes { start, failures } = &mut *lock(&self.runner.0);
         let barred = failures.iter().find(|(name, text, _)| {
             *name == self.name && text.as_ref().is_none_or(|text| *text == self.text)
         });

@@ -5,7 +5,7 @@ use std::io::{self, Cursor, IoSliceMut, Read, Seek, SeekFrom, Write};
 use super::armor::read::ArmorReader;
 use crate::base::error::Error;
 use crate::io::input::{Input, Source};
-use crate::io::snapshot::Snapshot;
+use crate::io::measured::Measured;
 use crate::io::transfer::read_fully;
 
 pub(crate) enum Decoded<R> {
@@ -39,7 +39,7 @@ impl<'a> Stored<'a> {
     }
 
     /// The whole container, if any part of it can be read directly.
-    pub fn as_file(&self) -> Option<&Snapshot<'a>> {
+    pub fn as_file(&self) -> Option<&Measured<'a>> {
         if let Decoded::Binary(source) = &self.decoded { source.as_file() } else { None }
     }
 

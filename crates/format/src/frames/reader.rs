@@ -236,6 +236,7 @@ impl<'a> Frames<'a> {
             Error::DamagedSegment { .. }
                 | Error::BadEnd { .. }
                 | Error::Truncated
+                | Error::NoEndMark
                 | Error::Frames(FrameFault::DamagedTail)
         );
         let goes_on = match self.on_damage {

@@ -10,6 +10,7 @@ use crate::io::transfer::read_fully;
 use crate::stream::writer::SegmentWriter;
 use crate::wire::layout::SEGMENT_SIZE;
 use crate::wire::params::Flag;
+use crate::wire::position::Place;
 
 /// Short frames go to a thread together, once they hold this much.
 const BATCH: usize = 256 << 10;
@@ -64,6 +65,13 @@ impl<W: Write> FrameWriter<W> {
     pub fn allow_short_frames(&mut self) {
         self.has_short_frames |=
             self.job.input.is_empty() && self.output.segments.add_flag(Flag::ShortFrames);
+    }
+
+    pub fn set_place(&mut self, place: Place) {
+        self.allow_short_frames();
+        if self.has_short_frames {
+            self.output.segments.set_place(place);
+        }
     }
 
     pub fn end_frame(&mut self) -> Result<(), Error> {

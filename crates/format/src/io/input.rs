@@ -1,9 +1,9 @@
 use std::fs::File;
 use std::io::{self, Cursor, IoSliceMut, Read, Seek};
 
+use super::measured::Measured;
 use super::read_at::{ReadAt, Seeking, SkippingBadSectors};
 use super::replay::Recorder;
-use super::snapshot::Snapshot;
 use crate::base::error::Error;
 
 /// Plaintext to encrypt, or a container to open.
@@ -24,7 +24,7 @@ impl<'a> Input<'a> {
 
     /// A regular file or a slice, which threads read side by side.
     pub fn positioned(source: impl ReadAt + Send + 'a) -> Self {
-        Self { source: Source::File(Snapshot::unmeasured(Box::new(source))), salvages: false }
+        Self { source: Source::File(Measured::pending(Box::new(source))), salvages: false }
     }
 
     /// Anything else that can seek, from where it stands. Threads take turns at it.
@@ -52,7 +52,7 @@ impl<'a> Input<'a> {
     pub(crate) fn open(self) -> Result<Source<'a>, Error> {
         let Source::File(mut file) = self.source else { return Ok(self.source) };
         if self.salvages {
-            file = Snapshot::unmeasured(Box::new(SkippingBadSectors(file)));
+            file = Measured::pending(Box::new(SkippingBadSectors(file)));
         }
         file.measure().map(|()| Source::File(file))
     }
@@ -80,11 +80,11 @@ impl From<File> for Input<'_> {
 /// An input at work. Either kind can be read in order.
 pub(crate) enum Source<'a> {
     Stream(Box<dyn Read + Send + 'a>),
-    File(Snapshot<'a>),
+    File(Measured<'a>),
 }
 
 impl<'a> Source<'a> {
-    pub fn as_file(&self) -> Option<&Snapshot<'a>> {
+    pub fn as_file(&self) -> Option<&Measured<'a>> {
         match self {
             Self::Stream(_) => None,
             Self::File(file) => Some(file),

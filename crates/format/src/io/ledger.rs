@@ -10,7 +10,7 @@ use crate::base::error::Error;
 use crate::base::threads::lock;
 
 /// Stands for one segment. It may reach a disk, so it must tell nothing of the plaintext.
-pub(crate) type Mark = [u8; 16];
+pub(crate) type Digest = [u8; 16];
 
 /// The marks of 16 GiB. Those of a longer input go to a temporary file.
 const IN_MEMORY: usize = 4 << 20;
@@ -26,18 +26,18 @@ impl Ledger {
     }
 
     /// Adds the next mark. All are added before any is checked.
-    pub fn push(&mut self, mark: &Mark) -> Result<(), Error> {
+    pub fn push(&mut self, mark: &Digest) -> Result<(), Error> {
         self.count += 1;
         lock(&self.marks).write_all(mark).map_err(Error::spooling)
     }
 
     /// Fails unless the mark at `index`, from 0, is this one.
-    pub fn check(&self, index: u64, mark: &Mark) -> Result<(), Error> {
+    pub fn check(&self, index: u64, mark: &Digest) -> Result<(), Error> {
         if index >= self.count {
             return Err(Error::InputChanged);
         }
-        let (mut marks, mut first) = (lock(&self.marks), Mark::default());
-        marks.seek(SeekFrom::Start(index * size_of::<Mark>() as u64)).map_err(Error::spooling)?;
+        let (mut marks, mut first) = (lock(&self.marks), Digest::default());
+        marks.seek(SeekFrom::Start(index * size_of::<Digest>() as u64)).map_err(Error::spooling)?;
         marks.read_exact(&mut first).map_err(Error::spooling)?;
         if first.ct_eq(mark).into() { Ok(()) } else { Err(Error::InputChanged) }
     }

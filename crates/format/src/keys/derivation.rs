@@ -27,15 +27,18 @@ pub(crate) enum Purpose {
     ChangingKeys = 3,
     /// Never stored: the key with which a writer checks that its input stays the same.
     Fingerprint = 4,
+    /// Never stored: what the names and the id of an archive come from.
+    Naming = 5,
 }
 
 /// All that a writer knows before it sees a file.
 #[derive(Clone)]
 pub(crate) struct KeyMaker {
-    pub locks: Arc<[Box<dyn Wrap>]>,
+    pub locks: Arc<[Arc<dyn Wrap>]>,
     pub signing_key: Option<SigningKey>,
     pub noise: Arc<WipedBox<Noise>>,
     pub binding: Binding,
+    pub position: Position,
     pub backend: Backend,
     pub basis: Basis,
     pub allows_mixed: bool,
@@ -104,7 +107,7 @@ impl KeyMaker {
         &self,
         purpose: Purpose,
         binding: &Binding,
-        mut position: Position,
+        position: Position,
         content: blake3::Hash,
     ) -> Result<(Header, FileKey), Error> {
         let start = Zeroizing::new(content);
@@ -118,12 +121,6 @@ impl KeyMaker {
             }
         };
         let mut key = FileKey::new(root.derive("file key", &[]), binding);
-        if let Position::InSeries(place) = &mut position
-            && place.label == [0; 16]
-        {
-            let run = [&place.series[..], &place.number.to_le_bytes()];
-            key.secret.derive_into("label", &run, &mut place.label);
-        }
         key.position = position;
         key.signature = self
             .signing_key

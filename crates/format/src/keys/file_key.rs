@@ -12,6 +12,7 @@ use crate::wire::signature::SignatureSlot;
 use crate::wire::slot::Slot;
 
 /// The key of one file, with what all keys that come from it are bound to.
+#[derive(Clone)]
 pub(crate) struct FileKey {
     pub secret: Secret,
     pub binding: Binding,

@@ -8,13 +8,13 @@ use super::workers::{self, Item, Stages};
 use crate::base::entropy;
 use crate::base::error::Error;
 use crate::base::threads::Threads;
-use crate::io::ledger::{Ledger, Mark};
+use crate::io::ledger::{Digest, Ledger};
 use crate::keys::derivation::{KeyMaker, Purpose};
 use crate::stream::segment::SegmentCipher;
 use crate::wire::layout::NO_TAG;
 use crate::wire::suite::Suite;
 
-pub(super) type Marks = [Option<Mark>; BATCH_SEGMENTS];
+pub(super) type Marks = [Option<Digest>; BATCH_SEGMENTS];
 
 /// The tag of each segment after the first, which stays in memory between the passes.
 pub(crate) struct Fingerprint {

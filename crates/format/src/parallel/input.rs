@@ -10,7 +10,7 @@ use crate::base::buffer::Buffer;
 use crate::base::error::Error;
 use crate::base::threads::{Threads, lock};
 use crate::io::hold_back::HoldBack;
-use crate::io::snapshot::Snapshot;
+use crate::io::measured::Measured;
 use crate::wire::layout::{Layout, NO_TAG, TAG_SIZE, Tag};
 
 /// Past these, more threads only queue up: for memory, or for the one end of a pipe.
@@ -22,7 +22,7 @@ const SEGMENTS_PER_THREAD: u64 = 2 * BATCH_SEGMENTS as u64;
 
 /// Some segments of an input, as far as it goes.
 pub(crate) struct BatchInput<'a> {
-    layout: Layout,
+    pub layout: Layout,
     indices: Range<u64>,
     access: Access<'a>,
 }
@@ -30,7 +30,7 @@ pub(crate) struct BatchInput<'a> {
 /// How workers share the input.
 enum Access<'a> {
     InTurn(Mutex<(&'a mut (dyn Read + Send), &'a mut Feed)>),
-    SideBySide { file: &'a Snapshot<'a>, turns: AtomicU64 },
+    SideBySide { file: &'a Measured<'a>, turns: AtomicU64 },
 }
 
 /// How far a stream has been cut into segments.
@@ -58,7 +58,7 @@ impl<'a> BatchInput<'a> {
     }
 
     /// For segments past the end it gives the last, which proves where the end is.
-    pub fn from_file(file: &'a Snapshot<'a>, layout: Layout, indices: Range<u64>) -> Self {
+    pub fn from_file(file: &'a Measured<'a>, layout: Layout, indices: Range<u64>) -> Self {
         let last = layout.locate(file.size).0;
         let indices = indices.start.min(last)..indices.end.min(last + 1);
         Self { layout, indices, access: Access::SideBySide { file, turns: AtomicU64::new(0) } }
@@ -124,7 +124,7 @@ impl<'a> BatchInput<'a> {
         result.inspect_err(|_| (batch.count, batch.ending) = (0, None))
     }
 
-    fn fill_from(&self, file: &Snapshot, batch: &mut Batch) -> Result<(), Error> {
+    fn fill_from(&self, file: &Measured, batch: &mut Batch) -> Result<(), Error> {
         let first = self.indices.start + batch.turn * BATCH_SEGMENTS as u64;
         let count = self.indices.end.saturating_sub(first).min(BATCH_SEGMENTS as u64);
         if count == 0 {

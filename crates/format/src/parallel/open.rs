@@ -55,7 +55,7 @@ struct Pass {
     has_begun: bool,
     /// There is one if this pass checks the trailer.
     transcript: Option<Transcript>,
-    bad_signature: Option<Error>,
+    bad_trailer: Option<Error>,
     release: Release,
     /// What comes after the parts that are out.
     ending: Option<Result<(), Error>>,
@@ -185,7 +185,8 @@ impl Pass {
         }
         if batch.ending.is_some() {
             input.confirm_unchanged()?;
-            self.take_trailer(&input.trailer()?, &mut verdicts[batch.count - 1], request.on_damage);
+            let last = &mut verdicts[batch.count - 1];
+            self.take_trailer((payload.layout, &input.trailer()?), last, request.on_damage);
         }
         (self.indices.start, self.has_begun) = (batch.first_index + batch.count as u64, true);
         for (place, ((index, opened), verdict)) in (0..).zip(batch.segments(0).zip(verdicts)) {
@@ -198,11 +199,17 @@ impl Pass {
         Ok(if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     }
 
-    fn take_trailer(&mut self, trailer: &[u8], last: &mut Option<Verdict>, on_damage: OnDamage) {
-        let signature = self.transcript.as_ref().map(|transcript| transcript.check(trailer));
-        self.release.findings.signature_verified = matches!(signature, Some(Ok(())));
-        self.bad_signature = signature.and_then(Result::err);
-        match (&mut *last, &self.bad_signature) {
+    fn take_trailer(
+        &mut self,
+        (layout, trailer): (Layout, &[u8]),
+        last: &mut Option<Verdict>,
+        on_damage: OnDamage,
+    ) {
+        let check = |signature| self.transcript.iter().try_for_each(|it| it.check(signature));
+        self.bad_trailer = layout.signature_in(trailer).and_then(check).err();
+        self.release.findings.signature_verified =
+            self.transcript.is_some() && self.bad_trailer.is_none();
+        match (&mut *last, &self.bad_trailer) {
             (Some(Ok(())), Some(fault)) if on_damage == OnDamage::Fail => {
                 *last = Some(Err(WipedBox::new((fault.clone(), None))));
             }
@@ -216,9 +223,9 @@ impl Pass {
 
     fn finish(&mut self, checker: &Checker) -> Result<(), Error> {
         self.release.finish((&checker.payload, &checker.request))?;
-        // After any other damage, a bad signature says nothing new.
+        // After any other damage, a bad trailer says nothing new.
         if self.release.findings.is_intact() {
-            self.release.findings.other_faults.extend(self.bad_signature.take());
+            self.release.findings.other_faults.extend(self.bad_trailer.take());
         }
         self.ending = Some(Ok(()));
         Ok(())

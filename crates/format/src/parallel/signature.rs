@@ -7,11 +7,11 @@ use super::input::BatchInput;
 use super::workers::{self, Item, Stages};
 use crate::base::error::Error;
 use crate::base::threads::Threads;
-use crate::io::ledger::{Ledger, Mark};
+use crate::io::ledger::{Digest, Ledger};
 use crate::keys::signature::Transcript;
 use crate::wire::layout::{TAG_SIZE, plaintext_of};
 
-pub(super) fn mark(hash: &blake3::Hash) -> Mark {
+pub(super) fn mark(hash: &blake3::Hash) -> Digest {
     hash.as_bytes().as_chunks().0[0]
 }
 
@@ -36,7 +36,7 @@ pub(crate) fn check(
             if stored < TAG_SIZE {
                 return Err(Error::Truncated);
             }
-            transcript.check(&input.trailer()?)?;
+            transcript.check(input.layout.signature_in(&input.trailer()?)?)?;
             len = plaintext_of(transcript.pieces() - 1, stored).end;
         }
         Ok(ControlFlow::Continue(()))

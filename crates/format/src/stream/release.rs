@@ -156,7 +156,8 @@ impl Release {
         let was_cut = self.findings.end_fault.take().is_some() && with_trailer > last.stored.len();
         self.findings.end_fault = (end.stored_len == SEALED_SIZE).then_some(Error::Truncated);
         self.findings.other_faults.push(match was_cut {
-            true => Error::BadSignature,
+            true if layout.end_mark.is_empty() => Error::BadSignature,
+            true => Error::NoEndMark,
             false => {
                 Error::TrailingBytes { stored_len: layout.offset(last.index) + with_trailer as u64 }
             }

@@ -9,7 +9,6 @@ use crate::keys::file_key::FileKey;
 use crate::keys::signature::Transcript;
 use crate::wire::header::Header;
 use crate::wire::layout::{NO_TAG, Tag};
-use crate::wire::position::Position;
 
 /// A file that is being written: where its chain stands.
 pub(crate) struct Sealer {
@@ -27,7 +26,7 @@ impl Sealer {
         output: &mut Encoded<impl Write>,
     ) -> Result<Self, Error> {
         let (header, key) =
-            keys.new_file(Purpose::Ordinary, &keys.binding, Position::Alone, blake3::hash(first))?;
+            keys.new_file(Purpose::Ordinary, &keys.binding, keys.position, blake3::hash(first))?;
         Self::under(&header, &key, keys, first, output)
     }
 
@@ -57,8 +56,13 @@ impl Sealer {
 
     /// For when the last segment has been written.
     pub fn write_trailer(&self, output: &mut Encoded<impl Write>) -> Result<(), Error> {
-        let Some((key, transcript)) = &self.signing else { return Ok(()) };
-        output.write(&mut [IoSlice::new(&transcript.sign(key))])
+        if let Some((key, transcript)) = &self.signing {
+            output.write(&mut [IoSlice::new(&transcript.sign(key))])?;
+        }
+        match self.payload.layout.end_mark {
+            [] => Ok(()),
+            mark => output.write(&mut [IoSlice::new(mark)]),
+        }
     }
 
     fn write_after(

@@ -8,6 +8,7 @@ use crate::encoding::encoded::Encoded;
 use crate::keys::derivation::KeyMaker;
 use crate::wire::layout::SEGMENT_SIZE;
 use crate::wire::params::Flag;
+use crate::wire::position::{Place, Position};
 
 /// Gathers bytes into segments, and seals each as it fills. It must not be used after an error.
 pub(crate) struct SegmentWriter<W> {
@@ -30,6 +31,13 @@ impl<W: Write> SegmentWriter<W> {
             Arc::make_mut(&mut self.keys).binding = self.keys.binding.with(flag);
         }
         self.sealer.is_none()
+    }
+
+    /// It counts only if the header is still to be made.
+    pub fn set_place(&mut self, place: Place) {
+        if self.add_flag(Flag::EndMark) {
+            Arc::make_mut(&mut self.keys).position = Position::InSeries(place);
+        }
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<usize, Error> {

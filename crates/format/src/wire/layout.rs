@@ -16,6 +16,8 @@ pub(crate) type Tag = [u8; TAG_SIZE];
 /// What stands before segment 0.
 pub(crate) const NO_TAG: Tag = [0; TAG_SIZE];
 
+const END_MARK: &[u8] = b"\x89SIVEND\n";
+
 /// Segments of one size from some offset on, of which only the last is shorter.
 #[derive(Clone, Copy)]
 pub(crate) struct Layout {
@@ -23,15 +25,23 @@ pub(crate) struct Layout {
     has_tags: bool,
     /// The bytes after the last segment.
     pub trailer: usize,
+    /// The last of them.
+    pub end_mark: &'static [u8],
 }
 
 impl Layout {
-    pub const PLAINTEXT: Self = Self { start: 0, has_tags: false, trailer: 0 };
+    pub const PLAINTEXT: Self = Self { start: 0, has_tags: false, trailer: 0, end_mark: &[] };
 
     /// The payload of a container.
     pub fn after_header(header_size: u64, params: Params) -> Self {
-        let trailer = if params.has(Flag::Signature) { SIGNATURE_LEN } else { 0 };
-        Self { start: header_size, has_tags: true, trailer }
+        let signature = if params.has(Flag::Signature) { SIGNATURE_LEN } else { 0 };
+        let end_mark = if params.has(Flag::EndMark) { END_MARK } else { &[] };
+        Self { start: header_size, has_tags: true, trailer: signature + end_mark.len(), end_mark }
+    }
+
+    /// What a trailer holds before its end mark.
+    pub fn signature_in(self, trailer: &[u8]) -> Result<&[u8], Error> {
+        trailer.strip_suffix(self.end_mark).ok_or(Error::NoEndMark)
     }
 
     pub fn has_tags(self) -> bool {

@@ -18,9 +18,11 @@ pub(crate) enum Flag {
     ShortFrames = 0x10,
     /// Each record of a log is followed by a signature.
     SignedRecords = 0x20,
+    /// The file ends in fixed bytes, so that a cut shows without a key.
+    EndMark = 0x40,
 }
 
-const KNOWN_FLAGS: u8 = 0x3f;
+const KNOWN_FLAGS: u8 = 0x7f;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Params {
@@ -42,6 +44,7 @@ impl Params {
         let is_known = flags & !KNOWN_FLAGS == 0
             && !(has(Flag::Frames) && has(Flag::Log))
             && (!has(Flag::ShortFrames) || has(Flag::Frames))
+            && (!has(Flag::EndMark) || has(Flag::ShortFrames))
             && (!has(Flag::SignedRecords) || has(Flag::Log) && has(Flag::Signature));
         if is_known { Ok(params) } else { Err(Error::NewerFeature) }
     }

@@ -23,7 +23,7 @@ pub struct Place {
     pub parent: Option<[u8; 16]>,
     /// The writer's clock, in seconds since 1970. It may be wrong.
     pub time: i64,
-    /// Whether tar alone cannot restore it.
+    /// Whether it may hold patches, which tar cannot restore.
     pub has_patches: bool,
 }
 

@@ -118,8 +118,8 @@ impl Folder {
         fs::statat(self.base(), self.path(name), AtFlags::empty()).ok().map(file::describe)
     }
 
-    /// Does not wait for the other end of a FIFO.
-    pub(crate) fn open_file(&self, name: &OsStr, also_to_write: bool) -> io::Result<File> {
+    /// Opens a file to read. It does not wait for the other end of a FIFO.
+    pub fn open_file(&self, name: &OsStr, also_to_write: bool) -> io::Result<File> {
         self.open_now(name, if also_to_write { OFlags::RDWR } else { OFlags::RDONLY })
     }
 

@@ -57,6 +57,17 @@ pub fn is_btrfs(file: &File) -> bool {
     file_system_type(file) == Some(BTRFS)
 }
 
+pub fn is_fat(file: &File) -> bool {
+    const MSDOS: u32 = 0x4d44;
+    const EXFAT: u32 = 0x2011_bab0;
+    matches!(file_system_type(file), Some(MSDOS | EXFAT))
+}
+
+pub fn is_overlay(file: &File) -> bool {
+    const OVERLAY: u32 = 0x794c_7630;
+    file_system_type(file) == Some(OVERLAY)
+}
+
 pub fn is_smb(file: &File) -> bool {
     const CIFS: u32 = 0xff53_4d42;
     const SMB2: u32 = 0xfe53_4d42;

@@ -22,6 +22,14 @@ pub fn is_btrfs(_file: &File) -> bool {
     false
 }
 
+pub fn is_fat(_file: &File) -> bool {
+    false
+}
+
+pub fn is_overlay(_file: &File) -> bool {
+    false
+}
+
 pub fn is_smb(_file: &File) -> bool {
     false
 }

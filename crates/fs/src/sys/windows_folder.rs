@@ -118,7 +118,8 @@ impl Folder {
         FileInfo::at(&self.0.join(name)).ok()
     }
 
-    pub(crate) fn open_file(&self, name: &OsStr, also_to_write: bool) -> io::Result<File> {
+    /// Opens a file to read.
+    pub fn open_file(&self, name: &OsStr, also_to_write: bool) -> io::Result<File> {
         if self.info(name)?.kind == FileKind::Link {
             return Err(ErrorKind::InvalidInput.into());
         }

@@ -6,7 +6,7 @@ use sivcrypt_core::gf256::Multiplier;
 
 use super::blocks::Blocks;
 use super::code;
-use super::layout::{BODY, BODY_SIZE, Block, Family, GROUP_SIZE, Label, Shape, stream_offset};
+use super::layout::{BODY, BODY_SIZE, Block, BlockLabel, Family, GROUP_SIZE, Shape, stream_offset};
 use crate::base::error::Error;
 use crate::base::repair_report::RepairReport;
 
@@ -20,7 +20,7 @@ pub enum Compare {
 #[derive(Clone, Copy, PartialEq)]
 enum Slot {
     Lost,
-    Found,
+    Sighting,
     Rebuilt,
 }
 
@@ -61,14 +61,14 @@ impl Group {
     }
 
     /// Takes a good block of this group. It never replaces one.
-    pub fn add(&mut self, label: Label, block: &Block) {
+    pub fn add(&mut self, label: BlockLabel, block: &Block) {
         if self.slots[label.position] != Slot::Lost {
             self.contradictory |= self.blocks[label.position] != *block;
             return;
         }
         self.blocks.grow_to(label.position + 1);
         self.blocks[label.position] = *block;
-        self.slots[label.position] = Slot::Found;
+        self.slots[label.position] = Slot::Sighting;
         self.found += 1;
         self.extent = self.extent.max(label.count);
         if let Some(len) = label.group_len() {
@@ -123,7 +123,7 @@ impl Group {
     }
 
     fn mend_column(&mut self, multiplier: Multiplier, column: usize, remainders: &mut [Block]) {
-        let is_found = |&(_, position): &(usize, usize)| self.slots[position] == Slot::Found;
+        let is_found = |&(_, position): &(usize, usize)| self.slots[position] == Slot::Sighting;
         let [(known, lost), (rows, _)] = self
             .shape()
             .column(column)
@@ -190,7 +190,7 @@ impl Group {
         let shape = self.shape();
         let lost_in = |column| {
             let positions = shape.column(column).into_iter().flatten();
-            positions.filter(|&position| self.slots[position] != Slot::Found).count()
+            positions.filter(|&position| self.slots[position] != Slot::Sighting).count()
         };
         let worst = (0..shape.columns).map(lost_in).max().unwrap_or(0);
         report.margin_used_percent =

@@ -85,7 +85,7 @@ impl Shape {
 
 /// The fields around a block's body.
 #[derive(Clone, Copy)]
-pub struct Label {
+pub struct BlockLabel {
     pub family: Family,
     pub group: u32,
     pub position: usize,
@@ -93,7 +93,7 @@ pub struct Label {
     pub count: usize,
 }
 
-impl Label {
+impl BlockLabel {
     /// `None` unless the checksum is right, and a writer could have made the fields.
     pub fn read(block: &Block) -> Option<Self> {
         let number = |at: usize| u32::from_le_bytes(block[at..].as_chunks().0[0]);

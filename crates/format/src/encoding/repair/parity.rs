@@ -9,7 +9,7 @@ use sivcrypt_core::gf256::Multiplier;
 use super::blocks::Blocks;
 use super::code;
 use super::layout::{Block, COLUMNS, Shape};
-use super::run::Run;
+use super::run::Stretch;
 use crate::base::error::Error;
 use crate::base::threads::lock;
 
@@ -21,7 +21,7 @@ pub const STRETCH: usize = 12 * COLUMNS;
 const COLUMNS_PER_HELP: usize = 7;
 
 /// Blocks of one group that were written: those of a run, and their positions.
-pub type Sent = (Run, Range<usize>);
+pub type Sent = (Stretch, Range<usize>);
 
 #[derive(Clone)]
 pub struct Parity(Arc<Mutex<State>>);

@@ -3,21 +3,21 @@
 use std::io::IoSlice;
 
 use super::blocks::Blocks;
-use super::layout::{BODY, BODY_SIZE, Family, GROUP_BLOCKS, Label};
+use super::layout::{BODY, BODY_SIZE, BlockLabel, Family, GROUP_BLOCKS};
 use crate::base::error::Error;
 
 /// The most bytes in a run. It is more than a worker's batch.
 pub const RUN_SIZE: usize = 65 * BODY_SIZE;
 
 /// Data blocks in a row. The first may lack its start, and the last is never full.
-pub struct Run {
+pub struct Stretch {
     pub blocks: Blocks,
     /// The bytes of the stream in it.
     pub start: u64,
     pub end: u64,
 }
 
-impl Run {
+impl Stretch {
     pub fn new() -> Result<Self, Error> {
         Ok(Self { blocks: Blocks::with_capacity(RUN_SIZE / BODY_SIZE + 2)?, start: 0, end: 0 })
     }
@@ -54,7 +54,7 @@ impl Run {
         let number = self.first() + index as u64;
         let (group, position) =
             ((number / GROUP_BLOCKS as u64) as u32, (number % GROUP_BLOCKS as u64) as usize);
-        Label { family, group, position, count: position * BODY_SIZE + len }
+        BlockLabel { family, group, position, count: position * BODY_SIZE + len }
             .write(&mut self.blocks[index]);
     }
 

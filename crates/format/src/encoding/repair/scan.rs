@@ -4,19 +4,19 @@ use std::io::{self, Read};
 
 use memchr::memmem;
 
-use super::layout::{BLOCK_SIZE, Block, Label};
+use super::layout::{BLOCK_SIZE, Block, BlockLabel};
 use crate::base::limits::MAGIC;
 
 const BUFFER_SIZE: usize = 16 * BLOCK_SIZE;
 
 /// A good block's label, and where the block lies in the input.
 #[derive(Clone, Copy)]
-pub struct Found {
-    pub label: Label,
+pub struct Sighting {
+    pub label: BlockLabel,
     pub offset: u64,
 }
 
-impl Found {
+impl Sighting {
     pub fn is_in_place(self) -> bool {
         self.offset == self.label.offset()
     }
@@ -44,7 +44,7 @@ impl<R: Read> Scanner<R> {
     }
 
     /// The next good block that starts before `limit`.
-    pub fn next(&mut self, limit: u64) -> io::Result<Option<(Found, &Block)>> {
+    pub fn next(&mut self, limit: u64) -> io::Result<Option<(Sighting, &Block)>> {
         while self.offset < limit {
             if !self.has_a_block() && !self.has_ended {
                 self.refill()?;
@@ -57,7 +57,7 @@ impl<R: Read> Scanner<R> {
             if bytes.starts_with(&MAGIC) {
                 self.last_magic = Some(offset);
             }
-            let label = bytes.first_chunk().and_then(Label::read);
+            let label = bytes.first_chunk().and_then(BlockLabel::read);
             let step = match label {
                 Some(_) => BLOCK_SIZE,
                 // The end of the buffer may hold the start of a magic.
@@ -69,7 +69,10 @@ impl<R: Read> Scanner<R> {
             let start = self.start;
             (self.start, self.offset) = (start + step, offset + step as u64);
             if let Some(label) = label {
-                return Ok(Some((Found { label, offset }, &self.buffer[start..].as_chunks().0[0])));
+                return Ok(Some((
+                    Sighting { label, offset },
+                    &self.buffer[start..].as_chunks().0[0],
+                )));
             }
         }
         Ok(None)

@@ -7,7 +7,7 @@ use std::io::{self, Read};
 use super::group::Group;
 use super::layout::{BLOCK_SIZE, Block, Family, GROUP_BLOCKS};
 use super::monitor::RepairMonitor;
-use super::scan::{Found, Scanner};
+use super::scan::{Scanner, Sighting};
 use crate::io::transfer::uninterrupted;
 
 /// How far to look for a first good block, and past the end for a displaced one. It is more than
@@ -20,7 +20,7 @@ const VOTERS: usize = 16;
 /// How far after the last block to look for another file.
 const TRAILER_LIMIT: u64 = 1 << 20;
 
-type Held = (Found, Box<Block>);
+type Held = (Sighting, Box<Block>);
 
 pub struct BlockSource<R> {
     pub scanner: Scanner<R>,
@@ -151,7 +151,7 @@ impl<R: Read> BlockSource<R> {
 
 /// The family of the majority, and whether another has as good a claim. Among equals, one that
 /// states its length is a small file and not the start of a large one.
-fn elect(voters: &[Found]) -> Option<(Family, bool)> {
+fn elect(voters: &[Sighting]) -> Option<(Family, bool)> {
     let blocks =
         |family| voters.iter().map(|found| found.label).filter(move |label| label.family == family);
     let rank =

@@ -9,9 +9,11 @@ use sivcrypt_core::gf256::Multiplier;
 
 use super::blocks::Blocks;
 use super::group::{Compare, Group};
-use super::layout::{BLOCK_SIZE, BODY, BODY_SIZE, Block, Family, GROUP_SIZE, Label, stream_offset};
+use super::layout::{
+    BLOCK_SIZE, BODY, BODY_SIZE, Block, BlockLabel, Family, GROUP_SIZE, stream_offset,
+};
 use super::monitor::RepairMonitor;
-use super::scan::{Found, Scanner};
+use super::scan::{Scanner, Sighting};
 use super::source::BlockSource;
 use crate::base::threads::lock;
 use crate::io::transfer::uninterrupted;
@@ -52,7 +54,7 @@ impl BlockView {
         monitor: RepairMonitor,
     ) -> io::Result<Option<Self>> {
         let last = last_block(file, family)?;
-        let Some(Found { label, .. }) = last.filter(|found| found.is_in_place()) else {
+        let Some(Sighting { label, .. }) = last.filter(|found| found.is_in_place()) else {
             return Ok(None);
         };
         let has_end = label.stream_len().is_some();
@@ -131,8 +133,8 @@ impl BlockView {
             buffer.grow_to(count);
             read_blocks(file, self.family.offset(group, first), &mut buffer[..count])?;
             for (position, block) in (first..).zip(&buffer[..count]) {
-                let place =
-                    Label::read(block).map(|label| (label.family, label.group, label.position));
+                let place = BlockLabel::read(block)
+                    .map(|label| (label.family, label.group, label.position));
                 if place == Some((self.family, group, position)) {
                     take(position, &block[BODY]);
                 } else {
@@ -179,7 +181,7 @@ impl BlockView {
 }
 
 /// Searches backwards. In a whole file, that takes one block.
-fn last_block(file: &mut (impl Read + Seek), family: Family) -> io::Result<Option<Found>> {
+fn last_block(file: &mut (impl Read + Seek), family: Family) -> io::Result<Option<Sighting>> {
     let (mut end, mut window) = (file.seek(SeekFrom::End(0))?, BLOCK_SIZE as u64);
     while end > 0 {
         let start = file.seek(SeekFrom::Start(end.saturating_sub(window)))?;

@@ -4,9 +4,9 @@ use std::io::{self, IoSlice, Write};
 
 use sivcrypt_core::gf256::Multiplier;
 
-use super::layout::{BODY, BODY_SIZE, Family, GROUP_BLOCKS, GROUP_SIZE, Label};
+use super::layout::{BODY, BODY_SIZE, BlockLabel, Family, GROUP_BLOCKS, GROUP_SIZE};
 use super::parity::{Parity, STRETCH, Sent};
-use super::run::{RUN_SIZE, Run};
+use super::run::{RUN_SIZE, Stretch};
 use crate::base::error::Error;
 
 /// Sends each data block on as soon as it is full.
@@ -21,14 +21,14 @@ pub struct BlockWriter<W> {
     carry: Vec<u8>,
     /// The blocks that were written, and are not yet in the parity.
     stretch: Vec<Sent>,
-    spare_runs: Vec<Run>,
+    spare_runs: Vec<Stretch>,
     parity: Parity,
 }
 
 /// The work on one piece of the stream that can be done ahead of its turn to be written. It can do
 /// any only after it has been through the writer once.
 #[derive(Default)]
-pub struct Ahead(Option<(Run, Family, Parity)>);
+pub struct Ahead(Option<(Stretch, Family, Parity)>);
 
 impl Ahead {
     /// `pieces` start at `offset` in the stream.
@@ -78,11 +78,11 @@ impl<W: Write> BlockWriter<W> {
         Ok(self.output)
     }
 
-    fn spare_run(&mut self) -> Result<Run, Error> {
-        self.spare_runs.pop().map_or_else(Run::new, Ok)
+    fn spare_run(&mut self) -> Result<Stretch, Error> {
+        self.spare_runs.pop().map_or_else(Stretch::new, Ok)
     }
 
-    fn label_first(&mut self, run: &mut Run, len: usize) {
+    fn label_first(&mut self, run: &mut Stretch, len: usize) {
         if run.first() == 0 {
             self.family = Family::of_stream(&run.blocks[0][BODY][..len], self.family.percent);
         }
@@ -90,7 +90,7 @@ impl<W: Write> BlockWriter<W> {
     }
 
     /// Joins the next run to the one before, and writes its full blocks.
-    fn send(&mut self, mut run: Run) -> io::Result<()> {
+    fn send(&mut self, mut run: Stretch) -> io::Result<()> {
         run.blocks[0][BODY][..self.carry.len()].copy_from_slice(&self.carry);
         let (first, count) = (run.first(), run.ended());
         self.len = run.end;
@@ -137,7 +137,7 @@ impl<W: Write> BlockWriter<W> {
         self.end_stretch(group, count);
         self.parity.finish_group(|blocks| {
             for (position, block) in (self.family.shape(group, count).data..).zip(&mut *blocks) {
-                Label { family: self.family, group, position, count }.write(block);
+                BlockLabel { family: self.family, group, position, count }.write(block);
             }
             self.output.write_all(blocks.as_flattened())
         })

@@ -5,16 +5,16 @@ use super::transfer::retry;
 use crate::base::error::Error;
 
 /// A positioned source, with the size that it had at first.
-pub(crate) struct Snapshot<'a> {
+pub(crate) struct Measured<'a> {
     source: Box<dyn ReadAt + Send + 'a>,
     pub size: u64,
     /// Where `Read` goes on.
     pub position: u64,
 }
 
-impl<'a> Snapshot<'a> {
+impl<'a> Measured<'a> {
     /// It counts as empty until it is measured.
-    pub fn unmeasured(source: Box<dyn ReadAt + Send + 'a>) -> Self {
+    pub fn pending(source: Box<dyn ReadAt + Send + 'a>) -> Self {
         Self { source, size: 0, position: 0 }
     }
 
@@ -58,7 +58,7 @@ impl<'a> Snapshot<'a> {
 }
 
 /// The source itself, for an adapter that copes with its errors.
-impl ReadAt for Snapshot<'_> {
+impl ReadAt for Measured<'_> {
     fn size(&self) -> io::Result<u64> {
         self.source.size()
     }
@@ -72,7 +72,7 @@ impl ReadAt for Snapshot<'_> {
     }
 }
 
-impl Read for Snapshot<'_> {
+impl Read for Measured<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.position == self.size {
             self.confirm_unchanged()?;
@@ -84,7 +84,7 @@ impl Read for Snapshot<'_> {
 }
 
 struct AsItWas<'s, 'a> {
-    file: &'s Snapshot<'a>,
+    file: &'s Measured<'a>,
     position: u64,
 }
 
