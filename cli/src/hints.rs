@@ -128,12 +128,28 @@ pub fn words_for(remedy: &Remedy) -> Option<String> {
         }
         PipeIntoTar => "if it holds a tar, pipe `sivcrypt decrypt -c` into `tar xf -`",
         GiveWholeChain => {
-            "name the full archive and every increment up to this one; \
-             `sivcrypt decrypt -c FILE | tar xf -` reads one alone"
+            "name the folder, or the full archive and every increment up to this one; \
+             `sivcrypt list --changes` reads one alone"
         }
-        LeaveOutStranger => {
-            "leave it out; it may be from a run that ended before it saved its state"
+        ShowHistory => "`sivcrypt history` shows the nights, and what --at takes to choose each",
+        EarlierNightOrSalvage(at) => {
+            let earlier = at
+                .as_ref()
+                .map(|at| format!("`unpack --at {at}` gives that night, and "))
+                .unwrap_or_default();
+            return Some(format!(
+                "{earlier}`unpack --salvage` gives what is left of each file; `pack --full` starts a new chain"
+            ));
         }
+        MountOrStartAnew => {
+            "mount it; if it is gone for good, --exclude it, or run once with --full"
+        }
+        UnpackPatches => "`sivcrypt unpack` restores it, with the archives that it builds on",
+        GiveRule => "add --keep-last, --keep-daily, --keep-weekly, --keep-monthly or --keep-yearly",
+        GiveRecipients => "name those that the device uses, with -R or -r",
+        KeepLast => "--keep-last needs no clock",
+        SignerAndSign => "give --signer with the device's key and yours, and --sign",
+        ChangeLocks => "give the locks that the device uses, or add --change-locks",
         MoveAway => "move it away, or unpack into another folder",
         AvoidClash => "names are stored without a leading / or ../, and links are not followed",
         ListNames => "`sivcrypt list` shows the names; a pattern must match from their start",

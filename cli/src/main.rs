@@ -51,6 +51,8 @@ fn dispatch(cli: Cli) -> Result<Status, Failure> {
         Command::Pack(args) => commands::pack::run(args, session),
         Command::List(args) => commands::list::run(args, session),
         Command::Unpack(args) => commands::unpack::run(args, session),
+        Command::History(args) => commands::history::run(args, session),
+        Command::Prune(args) => commands::prune::run(args, session),
         Command::Verify(args) => commands::verify::run(args, session),
         Command::Inspect(args) => commands::inspect::run(args, session),
         Command::Rekey(args) => commands::rekey::run(args, session),

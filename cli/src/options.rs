@@ -52,7 +52,7 @@ impl Options {
         paths.into_iter().map(|path| self.file(path)).collect()
     }
 
-    fn optional(&mut self, path: Option<PathBuf>) -> Result<Option<Given>, Failure> {
+    pub fn optional(&mut self, path: Option<PathBuf>) -> Result<Option<Given>, Failure> {
         path.map(|path| self.file(path)).transpose()
     }
 

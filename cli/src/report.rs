@@ -47,6 +47,28 @@ impl From<&Gap> for GapReport {
     }
 }
 
+/// A report on a series, with its verdict.
+#[derive(Serialize)]
+pub struct SeriesLine<'a, T> {
+    ok: bool,
+    status: u8,
+    error: Option<&'a str>,
+    #[serde(flatten)]
+    report: &'a T,
+}
+
+impl<'a, T> SeriesLine<'a, T> {
+    pub fn new(report: &'a T, failure: &'a Option<Failure>) -> Self {
+        let status = failure.as_ref().map_or(Status::Done, |it| it.status) as u8;
+        Self {
+            ok: failure.is_none(),
+            status,
+            error: failure.as_ref().map(|it| &it.message[..]),
+            report,
+        }
+    }
+}
+
 /// The fields that every JSON report starts with.
 #[derive(Serialize)]
 pub struct Verdict {
@@ -58,8 +80,12 @@ pub struct Verdict {
 
 impl Verdict {
     pub fn new(origin: &Origin, failure: Option<&Failure>) -> Self {
+        Self::of(if *origin == Origin::Stdin { "-".into() } else { origin.to_string() }, failure)
+    }
+
+    pub fn of(file: String, failure: Option<&Failure>) -> Self {
         Self {
-            file: if *origin == Origin::Stdin { "-".into() } else { origin.to_string() },
+            file,
             ok: failure.is_none(),
             status: failure.map_or(Status::Done, |failure| failure.status) as u8,
             error: failure.map(|failure| failure.message.clone()),

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use sivcrypt_format::KdfCost;
+use sivcrypt_ops::At;
 
 use super::size::{self, Size};
 
@@ -51,7 +52,19 @@ pub struct OutputArgs {
     pub no_sync: bool,
 }
 
+/// The archives that give one night.
 #[derive(Args)]
+pub struct NightArgs {
+    /// A folder of archives, or a full one and its increments in any order; none, or -, is standard input
+    #[arg(value_name = "ARCHIVE")]
+    pub archives: Vec<PathBuf>,
+
+    /// Take this night, not the newest: a number, a date in UTC, or what `history` prints
+    #[arg(long, value_name = "NIGHT")]
+    pub at: Option<At>,
+}
+
+#[derive(Args, Default)]
 #[command(next_help_heading = "Credentials")]
 pub struct SecretArgs {
     /// Use the key in FILE (repeatable)

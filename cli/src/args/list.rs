@@ -1,20 +1,22 @@
-use std::path::PathBuf;
-
-use super::groups::KeyArgs;
+use super::groups::{KeyArgs, NightArgs};
 
 const EXAMPLES: &str = "\
 Examples:
   sivcrypt list -k backup.key home.siv
-  sivcrypt list -k backup.key --long night-*.siv
+  sivcrypt list -k backup.key --long /mnt/backups
+  sivcrypt list -k backup.key /mnt/backups --at 12 --changes
 
 This reads only the index of a file. `sivcrypt verify` checks all of it.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct ListArgs {
-    /// A full archive and any of its increments, in any order; none, or -, is standard input
-    #[arg(value_name = "FILE")]
-    pub archives: Vec<PathBuf>,
+    #[command(flatten)]
+    pub night: NightArgs,
+
+    /// Show what the night added, changed and deleted; its own archive is enough
+    #[arg(long)]
+    pub changes: bool,
 
     /// Show the type, mode, owner, size and time (UTC) too
     #[arg(short, long)]

@@ -6,12 +6,14 @@ pub mod decrypt;
 pub mod duration;
 pub mod encrypt;
 pub mod groups;
+pub mod history;
 pub mod inspect;
 pub mod keygen;
 pub mod list;
 pub mod manual;
 pub mod pack;
 pub mod protect;
+pub mod prune;
 pub mod pubkey;
 pub mod rekey;
 pub mod repair;
@@ -107,6 +109,10 @@ pub enum Command {
     List(list::ListArgs),
     /// Restore the files of an archive and its increments
     Unpack(unpack::UnpackArgs),
+    /// Show the nights in folders of archives, and whether they can be restored
+    History(history::HistoryArgs),
+    /// Drop old nights, by merging them into those that are kept
+    Prune(prune::PruneArgs),
     /// Check that files are whole, and list every damaged range
     Verify(verify::VerifyArgs),
     /// Show what a file's header claims, without a key

@@ -6,18 +6,23 @@ use super::container::ContainerArgs;
 const EXAMPLES: &str = "\
 Examples:
   sivcrypt pack -k backup.key photos notes.txt -o home.siv
-  sivcrypt pack -k backup.key /etc /srv --exclude '*.tmp' --snapshot state -o night-$(date +%F).siv
+  sivcrypt pack -k backup.key /etc /srv --exclude '*.tmp' --snapshot state --output-dir /mnt/backups
+  sivcrypt pack -R op.pub --seed-file seed /srv --snapshot state --to-command -- rclone rcat remote:cam7/{}
   sivcrypt decrypt -k backup.key -c home.siv | tar xf -
 
-The plaintext is a pax archive, which any tar restores. If a file changes, vanishes or cannot be
-read, it is named, the archive is still written, and the status is 6.";
+The plaintext of a full archive is a pax archive, which any tar restores. If a file changes, vanishes
+or cannot be read, it is named, the archive is still written, and the status is 6.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct PackArgs {
     /// Files and folders to store; symbolic links are not followed
-    #[arg(value_name = "PATH", required = true)]
+    #[arg(value_name = "PATH", required_unless_present = "trailing")]
     pub paths: Vec<PathBuf>,
+
+    /// With --to-command, a program and its arguments; otherwise more paths
+    #[arg(last = true, value_name = "ARG")]
+    pub trailing: Vec<OsString>,
 
     /// Take each relative PATH from DIR, which is no part of its name
     #[arg(short = 'C', long, value_name = "DIR")]
@@ -35,11 +40,7 @@ pub struct PackArgs {
     #[arg(long)]
     pub one_file_system: bool,
 
-    /// Store only what changed since STATE was last updated, each file whole, and update it
-    #[arg(long, value_name = "STATE")]
-    pub snapshot: Option<PathBuf>,
-
-    /// Do not compress
+    /// Do not compress, and make no patches
     #[arg(long, conflicts_with = "compress")]
     pub no_compress: bool,
 
@@ -55,16 +56,48 @@ pub struct PackArgs {
     #[arg(long)]
     pub json: bool,
 
+    /// Store only what changed since the last archive that STATE knows to be stored
+    #[arg(long, value_name = "STATE", help_heading = "Increments")]
+    pub snapshot: Option<PathBuf>,
+
+    /// Store everything, as after a lost upload; the series goes on
+    #[arg(long, requires = "snapshot", help_heading = "Increments")]
+    pub full: bool,
+
+    /// Read every file, whatever its times say
+    #[arg(long, requires = "snapshot", help_heading = "Increments")]
+    pub recheck: bool,
+
+    /// Store a changed file whole, so that tar can restore it, and keep no hashes in STATE
+    #[arg(long, requires = "snapshot", help_heading = "Increments")]
+    pub whole_files: bool,
+
+    /// Go on with the chain under new locks, after it was rekeyed
+    #[arg(long, requires = "snapshot", conflicts_with = "full", help_heading = "Increments")]
+    pub same_chain: bool,
+
     #[command(flatten)]
     pub container: ContainerArgs,
 
     /// Write to FILE; none, or -, is standard output
-    #[arg(short, long, value_name = "FILE", help_heading = "Output")]
+    #[arg(short, long, value_name = "FILE", group = "to", help_heading = "Output")]
     pub output: Option<PathBuf>,
 
     /// Write to standard output
-    #[arg(short = 'c', long, conflicts_with = "output", help_heading = "Output")]
+    #[arg(short = 'c', long, group = "to", help_heading = "Output")]
     pub stdout: bool,
+
+    /// Write into DIR, under a name of its own; if DIR lacks the chain, write a full archive
+    #[arg(long, value_name = "DIR", group = "to", requires = "snapshot", help_heading = "Output")]
+    pub output_dir: Option<PathBuf>,
+
+    /// The same without that check, for a folder that an uploader empties
+    #[arg(long, value_name = "DIR", group = "to", requires = "snapshot", help_heading = "Output")]
+    pub outbox: Option<PathBuf>,
+
+    /// Give it to the program after --, in whose arguments {} is its name; it counts if that exits 0
+    #[arg(long, group = "to", requires_all = ["snapshot", "trailing", "paths"], help_heading = "Output")]
+    pub to_command: bool,
 
     /// Replace the output if it exists
     #[arg(short, long, help_heading = "Output")]

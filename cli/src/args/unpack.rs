@@ -1,12 +1,12 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use super::groups::KeyArgs;
+use super::groups::{KeyArgs, NightArgs};
 
 const EXAMPLES: &str = "\
 Examples:
   sivcrypt unpack -k backup.key home.siv -C restored
-  sivcrypt unpack -k backup.key night-*.siv -C restored --only etc/fstab --only 'srv/*.db'
+  sivcrypt unpack -k backup.key /mnt/backups --at 12 -C restored --only etc/fstab --only 'srv/*.db'
   sivcrypt unpack -k backup.key --salvage damaged.siv -C rescued
 
 Nothing is written outside DIR, and nothing gets its name until all that was read is verified.
@@ -16,9 +16,8 @@ the archive, or --signer matched.";
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct UnpackArgs {
-    /// A full archive and any of its increments, in any order; none, or -, is standard input
-    #[arg(value_name = "FILE")]
-    pub archives: Vec<PathBuf>,
+    #[command(flatten)]
+    pub night: NightArgs,
 
     /// Restore into DIR, which is made if need be
     #[arg(short = 'C', long, value_name = "DIR", default_value = ".")]
@@ -48,7 +47,7 @@ pub struct UnpackArgs {
     #[arg(long)]
     pub trust_archive: bool,
 
-    /// Restore every file that damage did not touch, and list the others
+    /// Restore the newest version of each file that damage has left, and list those that are older or lost
     #[arg(long)]
     pub salvage: bool,
 

@@ -3,7 +3,10 @@ use super::groups::{InputArgs, KeyArgs};
 const EXAMPLES: &str = "\
 Examples:
   sivcrypt verify -k backup.key photos.tar.siv
-  sivcrypt verify -i operator.id --recursive backups --json";
+  sivcrypt verify -i operator.id --recursive backups --json
+  sivcrypt verify -i operator.id /srv/uploads/cam7
+
+For a folder, it also checks that the newest night of each series can be restored.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]

@@ -2,8 +2,8 @@ use std::fmt;
 
 use indicatif::HumanBytes;
 use serde::Serialize;
-use sivcrypt_format::SlotKind;
-use sivcrypt_ops::{About, Failure, Session, Status};
+use sivcrypt_format::{Place, SlotKind};
+use sivcrypt_ops::{About, Failure, Session, Status, short, utc};
 
 use crate::args::inspect::InspectArgs;
 use crate::plan::inputs::Plan;
@@ -34,10 +34,34 @@ struct Claims {
     frames: bool,
     /// For a log.
     runs: Option<u64>,
+    place: Option<PlaceReport>,
     signer: Option<SignerReport>,
     header_bytes: usize,
     plaintext_bytes: Option<u64>,
     slots: Vec<Slot>,
+}
+
+#[derive(Serialize)]
+struct PlaceReport {
+    series: String,
+    number: u64,
+    label: String,
+    parent: Option<String>,
+    time: i64,
+    has_patches: bool,
+}
+
+impl From<Place> for PlaceReport {
+    fn from(Place { series, number, label, parent, time, has_patches }: Place) -> Self {
+        Self {
+            series: short(&series),
+            number,
+            label: short(&label),
+            parent: parent.as_ref().map(short),
+            time,
+            has_patches,
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -95,6 +119,7 @@ fn look(job: &Job, session: &Session) -> Result<(Claims, Option<Failure>), Failu
         frames: header.has_frames(),
         signer: header.signer().map(|signer| SignerReport::new(&signer, &[], false)),
         runs,
+        place: header.place().map(PlaceReport::from),
         header_bytes: header.as_bytes().len(),
         plaintext_bytes: len.as_ref().ok().copied().filter(|_| !header.has_frames()),
         slots: header.slots().map(Slot::from).collect(),
@@ -138,6 +163,16 @@ impl fmt::Display for Claims {
         }
         if let Some(runs) = self.runs {
             writeln!(f, "  runs:      {runs}; it is a log, and the header is the first run's")?;
+        }
+        if let Some(PlaceReport { series, number, label, parent, time, has_patches }) = &self.place
+        {
+            let parent = parent.as_ref().map_or("full".into(), |it| format!("builds on {it}"));
+            let patches = if *has_patches { ", and may have patches" } else { "" };
+            writeln!(
+                f,
+                "  place:     series {series}, night {number}, label {label}, {}; {parent}{patches}",
+                utc(*time)
+            )?;
         }
         if self.frames {
             writeln!(f, "  plaintext: compressed, padded or an archive; its length needs a key")?;

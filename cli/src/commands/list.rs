@@ -1,13 +1,13 @@
 use serde::Serialize;
-use sivcrypt_archive::{Entry, Kind};
-use sivcrypt_ops::{Failure, Keys, Session, Status, escape_bytes};
+use sivcrypt_archive::{Change, Entry, Kind};
+use sivcrypt_ops::{Failure, Keys, Session, Status, escape_bytes, utc};
 
 use crate::args::list::ListArgs;
 use crate::options::Options;
 use crate::plan::inputs::Plan;
 use crate::plan::job::Job;
 use crate::plan::stdout;
-use crate::{report, stdio};
+use crate::{report, stdio, ui};
 
 #[derive(Serialize)]
 struct EntryLine {
@@ -26,24 +26,55 @@ struct EntryLine {
     device: Option<(u32, u32)>,
 }
 
+#[derive(Serialize)]
+struct ChangeLine {
+    change: &'static str,
+    #[serde(flatten)]
+    entry: Option<EntryLine>,
+    /// All that is known of what was deleted.
+    #[serde(rename = "path", skip_serializing_if = "Option::is_none")]
+    deleted: Option<String>,
+}
+
 pub fn run(args: ListArgs, session: &Session) -> Result<Status, Failure> {
-    let plan = Plan::of_archives(args.archives)?;
+    let (plan, mut status) = (Plan::of_archives(args.night.archives)?, Status::Done);
     let keys = Keys::read(Options::beside(&plan).keys(args.keys)?, session)?;
     stdout::check_report(keys.session(), plan.ids(), &[])?;
-    let listing = keys.list(plan.jobs.iter().map(Job::container).collect::<Result<_, _>>()?)?;
+    let archives = plan.jobs.iter().map(Job::container).collect::<Result<_, _>>()?;
+    let mut report = |failure| status = status.max(ui::report(&failure));
+    let listing = keys.list(archives, (args.night.at.as_ref(), args.changes), &mut report)?;
 
-    let mut text = String::new();
-    for entry in listing.entries() {
-        text += &match (args.json, args.long) {
-            (true, _) => report::json_line(&EntryLine::from(&entry)),
-            (_, true) => long_line(&entry),
-            _ => name(&entry) + "\n",
+    let line = |entry: &Entry| match (args.json, args.long) {
+        (true, _) => report::json_line(&EntryLine::from(entry)),
+        (_, true) => long_line(entry),
+        _ => name(entry) + "\n",
+    };
+    let change_line =
+        |(change, entry): (Change, Entry)| match (args.json, change == Change::Deleted) {
+            (true, is_gone) => {
+                let (entry, deleted) =
+                    ((!is_gone).then(|| EntryLine::from(&entry)), is_gone.then(|| name(&entry)));
+                report::json_line(&ChangeLine { change: change.name(), entry, deleted })
+            }
+            (_, true) => format!("{} {}\n", change.name(), name(&entry)),
+            _ => format!("{:<7} {}", change.name(), line(&entry)),
         };
+    match args.changes {
+        true => print(listing.changes().map(change_line)),
+        false => print(listing.entries().map(|entry| line(&entry))),
+    }
+    .map(|()| status)
+}
+
+fn print(lines: impl Iterator<Item = String>) -> Result<(), Failure> {
+    let mut text = String::new();
+    for line in lines {
+        text += &line;
         if text.len() >= 1 << 16 {
             stdio::print(std::mem::take(&mut text))?;
         }
     }
-    stdio::print(text).map(|()| Status::Done)
+    stdio::print(text)
 }
 
 fn name(entry: &Entry) -> String {
@@ -89,9 +120,7 @@ fn long_line(entry: &Entry) -> String {
     let EntryLine { user, group, uid, gid, size, device, target, mtime, .. } = entry.into();
     let owner = format!("{}/{}", user.unwrap_or(uid.to_string()), group.unwrap_or(gid.to_string()));
     let size = device.map_or(size.to_string(), |(major, minor)| format!("{major},{minor}"));
-    let time = time::UtcDateTime::from_unix_timestamp(mtime).map_or(mtime.to_string(), |time| {
-        format!("{} {:02}:{:02}:{:02}", time.date(), time.hour(), time.minute(), time.second())
-    });
+    let time = utc(mtime);
     let arrow = if entry.kind == Kind::HardLink { "link to" } else { "->" };
     let target = target.map(|target| format!(" {arrow} {target}")).unwrap_or_default();
     let (letter, mode) = (letter_for(entry.kind), permissions(entry.mode));

@@ -1,7 +1,7 @@
 use indicatif::HumanBytes;
 use serde::Serialize;
 use sivcrypt_archive::Packed;
-use sivcrypt_ops::{Failure, Locks, PackOptions, Session, Status};
+use sivcrypt_ops::{Delivery, Failure, Locks, PackOptions, Session, Status, short};
 
 use crate::args::container::DEFAULT_LEVEL;
 use crate::args::pack::PackArgs;
@@ -12,7 +12,7 @@ use crate::{report, stdio, ui};
 
 #[derive(Serialize)]
 struct PackLine {
-    output: String,
+    output: Option<String>,
     ok: bool,
     status: u8,
     error: Option<String>,
@@ -24,71 +24,81 @@ struct PackLine {
 
 #[derive(Serialize)]
 struct Counts {
+    series: Option<String>,
+    night: Option<u64>,
     sequence: u64,
     entries: u64,
     bytes: u64,
     deleted: u64,
 }
 
+impl From<&Packed> for Counts {
+    fn from(&Packed { sequence, entries, bytes, deleted, place, .. }: &Packed) -> Self {
+        let (series, night) = place.map(|it| (short(&it.series), it.number)).unzip();
+        Self { series, night, sequence, entries, bytes, deleted }
+    }
+}
+
 pub fn run(mut args: PackArgs, session: &Session) -> Result<Status, Failure> {
     let level = if args.no_compress { Some(0) } else { DEFAULT_LEVEL.parse().ok() };
     args.container.compress = args.container.compress.or(level);
-    let (destination, mut options) =
-        (Destination::named(args.output.as_deref()), Options::default());
-    let PackArgs {
-        paths,
-        exclude,
-        one_file_system,
-        solid,
-        verbose,
-        snapshot,
-        force,
-        no_sync,
-        json,
-        ..
-    } = args;
-    let (directory, exclude_from) =
-        (args.directory.unwrap_or_default(), options.files(args.exclude_from)?);
+    let command = args.to_command.then(|| std::mem::take(&mut args.trailing));
+    args.paths.extend(args.trailing.into_iter().map(Into::into));
+    let shelf = args
+        .output_dir
+        .map(Delivery::Folder)
+        .or(args.outbox.map(Delivery::Outbox))
+        .or(command.map(Delivery::Command));
+    let (file, mut options, json) = (
+        shelf.is_none().then(|| Destination::named(args.output.as_deref())),
+        Options::default(),
+        args.json,
+    );
     let tree = PackOptions {
-        paths,
-        directory,
-        exclude,
-        exclude_from,
-        one_file_system,
-        solid,
-        verbose,
-        snapshot,
-        force,
-        no_sync,
+        paths: args.paths,
+        directory: args.directory.unwrap_or_default(),
+        exclude: args.exclude,
+        exclude_from: options.files(args.exclude_from)?,
+        one_file_system: args.one_file_system,
+        solid: args.solid,
+        verbose: args.verbose,
+        snapshot: args.snapshot,
+        full: args.full,
+        same_chain: args.same_chain,
+        whole_files: args.whole_files,
+        recheck: args.recheck,
+        force: args.force,
+        no_sync: args.no_sync,
     };
     let locks = Locks::read(options.container(args.container)?, session)?;
-    let destinations = std::slice::from_ref(&destination);
-    if json || destination.path().is_none() {
+    let is_piped = file.as_ref().is_some_and(|it| it.path().is_none());
+    if json || is_piped {
         ui::leave_stdout_alone();
     }
-    if json || verbose && destination.path().is_some() {
-        stdout::check_report(locks.session(), [], destinations)?;
+    if json || args.verbose && !is_piped {
+        stdout::check_report(locks.session(), [], file.as_slice())?;
     }
-    stdout::refuse_idle_redirect(destinations)?;
+    if file.is_some() {
+        stdout::refuse_idle_redirect(file.as_slice())?;
+    }
+    let delivery = shelf.map_or_else(
+        || Destination::named(args.output.as_deref()).target().map(Delivery::File),
+        Ok,
+    )?;
 
     ui::start_progress(None);
     let (mut status, mut problems) = (Status::Done, Vec::new());
-    let packed = locks.pack(tree, destination.target()?, &mut |failure| {
+    let packed = locks.pack(tree, delivery, &mut |failure| {
         status = status.max(ui::report(&failure));
         problems.extend(json.then_some(failure.message));
     });
     ui::progress::finish();
     if json {
-        let (failure, output) = (packed.as_ref().err(), destination.to_string());
+        let (done, failure) = (packed.as_ref().ok(), packed.as_ref().err());
+        let output = done.map(|it| it.1.clone()).or(file.map(|it| it.to_string()));
         let (status, error) =
             (failure.map_or(status, |it| it.status) as u8, failure.map(|it| it.message.clone()));
-        let counts =
-            packed.as_ref().ok().map(|&Packed { sequence, entries, bytes, deleted, .. }| Counts {
-                sequence,
-                entries,
-                bytes,
-                deleted,
-            });
+        let counts = done.map(|it| Counts::from(&it.0));
         stdio::print(report::json_line(&PackLine {
             output,
             ok: status == 0,
@@ -98,12 +108,16 @@ pub fn run(mut args: PackArgs, session: &Session) -> Result<Status, Failure> {
             counts,
         }))?;
     }
-    let packed = packed?;
-    let (entries, bytes) = (packed.entries, HumanBytes(packed.bytes));
-    let increment = match packed.sequence {
-        0 => String::new(),
-        sequence => format!(", increment {sequence} with {} deleted", packed.deleted),
+    let (packed, output) = packed?;
+    let night = match (packed.place, packed.sequence) {
+        (None, _) => String::new(),
+        (Some(place), 0) => format!(", night {}, full", place.number),
+        (Some(place), _) => format!(", night {}, with {} deleted", place.number, packed.deleted),
     };
-    ui::tell(format_args!("{entries} entries ({bytes}) -> {destination}{increment}"));
+    ui::tell(format_args!(
+        "{} entries ({}) -> {output}{night}",
+        packed.entries,
+        HumanBytes(packed.bytes)
+    ));
     Ok(status)
 }

@@ -107,6 +107,10 @@ impl Job {
         }
     }
 
+    pub fn is_folder(&self) -> bool {
+        self.size.is_none() && self.origin.path().is_some_and(Path::is_dir)
+    }
+
     pub fn check_listed(&self) -> Result<(), Failure> {
         self.unlisted.as_deref().cloned().map_or(Ok(()), Err)
     }

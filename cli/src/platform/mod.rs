@@ -2,7 +2,6 @@
 
 #[cfg_attr(windows, path = "windows_arrivals.rs")]
 pub mod arrivals;
-pub mod child;
 #[cfg_attr(windows, path = "windows_process.rs")]
 pub mod process;
 #[cfg(unix)]

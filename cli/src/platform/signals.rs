@@ -7,7 +7,7 @@ use signal_hook::consts::*;
 use signal_hook::low_level;
 use sivcrypt_fs::shutdown;
 
-use super::{child, raw, terminal};
+use super::{raw, terminal};
 
 /// Where requests to stop go, for a run that ends by itself.
 static REQUESTS: OnceLock<PipeWriter> = OnceLock::new();
@@ -62,7 +62,7 @@ fn watch() -> io::Result<()> {
 }
 
 fn end_by(signal: i32) -> ! {
-    let _held = (shutdown::remove_temporary_names(), terminal::restore_echo(), child::end());
+    let _held = (shutdown::remove_temporary_names(), terminal::restore_echo());
     if !is_first_process() {
         let _ = low_level::emulate_default_handler(signal);
     }

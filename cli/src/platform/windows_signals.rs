@@ -4,7 +4,7 @@ use std::sync::Once;
 
 use sivcrypt_fs::shutdown;
 
-use super::{child, terminal};
+use super::terminal;
 use sivcrypt_ops::Status;
 
 pub fn prepare() {
@@ -16,7 +16,7 @@ pub fn catch() {
     static STARTED: Once = Once::new();
     let end = || {
         shutdown::begin();
-        let _held = (shutdown::remove_temporary_names(), terminal::restore_echo(), child::end());
+        let _held = (shutdown::remove_temporary_names(), terminal::restore_echo());
         std::process::exit(Status::Io as i32);
     };
     STARTED.call_once(|| drop(ctrlc::set_handler(end)));

@@ -33,13 +33,13 @@ impl Effect {
 
 pub fn json_line(origin: &Origin, effect: &Effect, failure: Option<&Failure>) -> String {
     #[derive(Serialize)]
-    struct Report<'a> {
+    struct TotalsLine<'a> {
         #[serde(flatten)]
         verdict: Verdict,
         #[serde(flatten)]
         effect: &'a Effect,
     }
-    report::json_line(&Report { verdict: Verdict::new(origin, failure), effect })
+    report::json_line(&TotalsLine { verdict: Verdict::new(origin, failure), effect })
 }
 
 #[derive(Default)]

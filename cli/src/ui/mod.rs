@@ -22,6 +22,10 @@ pub fn set_quiet(quiet: bool) {
     QUIET.store(quiet, Ordering::Relaxed);
 }
 
+pub fn is_quiet() -> bool {
+    QUIET.load(Ordering::Relaxed)
+}
+
 /// From now on, the names of entries go to stderr.
 pub fn leave_stdout_alone() {
     IS_STDOUT_TAKEN.store(true, Ordering::Relaxed);
@@ -37,7 +41,7 @@ pub fn name_entry(name: &str) {
 
 /// Whether somebody is there to read about success.
 pub fn is_watched() -> bool {
-    *ON_TERMINAL && !QUIET.load(Ordering::Relaxed)
+    *ON_TERMINAL && !is_quiet()
 }
 
 /// Shows a bar if the work proves long. `total` is the number of bytes to read, if that is known.
@@ -77,10 +81,7 @@ fn hint_line(remedy: &Remedy) -> Option<String> {
 
 /// Advice that follows no error.
 pub fn hint(remedy: &Remedy) {
-    hint_line(remedy)
-        .filter(|_| !QUIET.load(Ordering::Relaxed))
-        .iter()
-        .for_each(|line| print(line));
+    hint_line(remedy).filter(|_| !is_quiet()).iter().for_each(|line| print(line));
 }
 
 pub fn report(failure: &Failure) -> Status {
@@ -93,7 +94,7 @@ pub fn report(failure: &Failure) -> Status {
 }
 
 pub fn warn(message: impl Display) {
-    if !QUIET.load(Ordering::Relaxed) {
+    if !is_quiet() {
         print(&labelled("warning", AnsiColor::Yellow, &message.to_string()));
     }
 }
@@ -101,6 +102,13 @@ pub fn warn(message: impl Display) {
 /// A line about success, for terminals only.
 pub fn tell(line: impl Display) {
     if is_watched() {
+        print(&format!("{line}\n"));
+    }
+}
+
+/// The same, for logs too.
+pub fn note(line: impl Display) {
+    if !is_quiet() {
         print(&format!("{line}\n"));
     }
 }

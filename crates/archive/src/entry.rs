@@ -1,6 +1,6 @@
 //! What an archive knows of a file, and its record in the index.
 
-use std::io::BufRead;
+use std::io::{self, BufRead};
 use std::path::PathBuf;
 
 use sivcrypt_fs::FileKind;
@@ -66,6 +66,9 @@ impl Kind {
 
 /// The type of record that follows the kinds.
 const ABOVE: u8 = 7;
+/// Added to a type.
+const NEW: u8 = 8;
+const PATCH: u8 = 16;
 
 /// A file, folder, link or device in an archive.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -97,6 +100,17 @@ pub struct Entry {
     pub(crate) span: u64,
     /// A folder that is stored only since it lies above a path that was packed.
     pub(crate) is_above: bool,
+    pub(crate) patch: Option<Box<Patch>>,
+    /// Its name is not in the parent's tree. Only the index says this.
+    pub(crate) is_new: bool,
+}
+
+/// What a file that is stored as a patch builds on, and must come to.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Patch {
+    /// A key in the parent's tree. It is empty for the file's own.
+    pub base: Vec<u8>,
+    pub hash: [u8; 32],
 }
 
 /// An entry, with what only the tar holds.
@@ -108,6 +122,43 @@ pub(crate) struct Member {
     /// The users and groups that its ACLs have by number.
     pub acl_names: Vec<AclName>,
     pub is_sparse: bool,
+    /// It holds steps of the patch whose member follows.
+    pub is_part: bool,
+}
+
+impl Member {
+    /// For keeping it aside. These bytes are in no archive.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        self.entry.write_record(&mut bytes);
+        put_number(&mut bytes, self.attributes.len() as u64);
+        let attributes = self.attributes.iter().flat_map(|(name, value)| [name, value]);
+        attributes.for_each(|it| put_string(&mut bytes, it));
+        for AclName { is_group, number, name } in &self.acl_names {
+            put_number(&mut bytes, u64::from(*number) << 1 | u64::from(*is_group));
+            put_string(&mut bytes, name);
+        }
+        bytes
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> io::Result<Self> {
+        Self::parse(bytes).map_err(|_| io::ErrorKind::InvalidData.into())
+    }
+
+    fn parse(mut bytes: &[u8]) -> Result<Self, BadField> {
+        // An ACL is longer as an attribute than as text.
+        let string = |bytes: &mut &[u8]| bytes.string_up_to(2 * limits::RECORD_BYTES);
+        let mut member = Self { entry: Entry::read_record(&mut bytes)?, ..Self::default() };
+        for _ in 0..bytes.number::<u32>()? {
+            member.attributes.push((string(&mut bytes)?, string(&mut bytes)?));
+        }
+        while !bytes.is_empty() {
+            let both: u64 = bytes.number()?;
+            let (is_group, number) = (both & 1 == 1, (both >> 1) as u32);
+            member.acl_names.push(AclName { is_group, number, name: string(&mut bytes)? });
+        }
+        Ok(member)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -144,12 +195,15 @@ impl Entry {
                 return Err(Fault::Malformed("a hard link comes before its target"));
             }
         }
+        if let Some(base @ [_, ..]) = self.patch.as_ref().map(|patch| &patch.base[..]) {
+            name::check(base)?;
+        }
         let is_link = matches!(self.kind, Kind::HardLink | Kind::Symlink);
         let is_sound = self.mode <= 0o7777
             && self.uid.max(self.gid) < u32::MAX
             && self.modified.1 < 1_000_000_000
             && i64::try_from(self.size).is_ok()
-            && (self.kind == Kind::File || self.size == 0)
+            && (self.kind == Kind::File || self.size == 0 && self.patch.is_none())
             && (self.kind.is_device() || self.device == (0, 0))
             && is_link != self.target.is_empty()
             && !self.target.contains(&0)
@@ -160,7 +214,8 @@ impl Entry {
     }
 
     fn record_type(&self) -> u8 {
-        if self.is_above { ABOVE } else { self.kind as u8 }
+        let flags = u8::from(self.is_new) * NEW + u8::from(self.patch.is_some()) * PATCH;
+        flags + if self.is_above { ABOVE } else { self.kind as u8 }
     }
 
     pub(crate) fn write_record(&self, output: &mut Vec<u8>) {
@@ -176,12 +231,17 @@ impl Entry {
         for number in [seconds as u64, nanoseconds.into(), self.size, self.span / 512] {
             put_number(output, number);
         }
+        if let Some(patch) = &self.patch {
+            put_string(output, &patch.base);
+            output.extend(patch.hash);
+        }
     }
 
     pub(crate) fn read_record(input: &mut impl BufRead) -> Result<Self, BadField> {
         let (name, target, user, group) =
             (input.string()?, input.string()?, input.string()?, input.string()?);
-        let number = input.number()?;
+        let flagged: u8 = input.number()?;
+        let number = flagged & !(NEW | PATCH);
         Ok(Self {
             name,
             target,
@@ -198,6 +258,11 @@ impl Entry {
             modified: (input.number::<u64>()? as i64, input.number()?),
             size: input.number()?,
             span: input.number::<u64>()?.checked_mul(512).ok_or(BadField::Invalid)?,
+            is_new: flagged & NEW != 0,
+            patch: match flagged & PATCH {
+                0 => None,
+                _ => Some(Patch { base: input.string()?, hash: input.array()? }.into()),
+            },
         })
     }
 }
@@ -205,9 +270,16 @@ impl Entry {
 /// What an archive's successor knows it by.
 pub(crate) type Id = [u8; 32];
 
-/// An archive's place in a chain. A full archive's is all zeros.
+/// An archive's place in a chain.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Link {
     pub sequence: u64,
     pub parent: Id,
+}
+
+impl Link {
+    /// One that pruning made has a sequence all the same.
+    pub fn is_full(&self) -> bool {
+        self.parent == Id::default()
+    }
 }

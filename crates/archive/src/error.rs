@@ -139,6 +139,9 @@ pub enum Fault {
     /// The archive is too large.
     #[error(transparent)]
     Limit(#[from] Limit),
+    /// A patch does not give the file of this name.
+    #[error("the patch of {0:?} is wrong: {1}")]
+    BadPatch(PathBuf, &'static str),
     /// An archive before this increment was not given.
     #[error("this is increment {sequence}, and {} is missing", describe(*missing))]
     #[non_exhaustive]
@@ -148,6 +151,9 @@ pub enum Fault {
         /// The first place that is empty; 0 is the full archive's.
         missing: u64,
     },
+    /// The same, for an archive that has a place, of this night.
+    #[error("the archive that night {0} builds on is missing")]
+    NoParent(u64),
     /// The archive does not continue the others.
     #[error("this archive does not belong to the same chain as the others")]
     Stranger,
@@ -182,6 +188,11 @@ impl Error {
             | Self::InTheWay(_)
             | Self::NoMatch(_) => ErrorKind::Io,
         }
+    }
+
+    /// A [`Writer`](sivcrypt_format::Writer) wraps its errors so.
+    pub(crate) fn writing(error: io::Error) -> Self {
+        Self::Output(error.downcast().unwrap_or_else(|it| sivcrypt_format::Error::Write(it.into())))
     }
 
     pub(crate) fn io(action: &'static str, path: impl Into<PathBuf>, source: io::Error) -> Self {
@@ -264,4 +275,31 @@ pub enum Problem {
     /// Damage touched it.
     #[error("lost to damage")]
     Lost,
+    /// Its newest version is lost, so salvage gave that of this night.
+    #[error("its newest version is lost; it is restored as of night {0}")]
+    Older(u64),
+    /// A file system was mounted here in an earlier run.
+    #[error("nothing is mounted here now, so what the chain holds of it stays")]
+    Unmounted,
+    /// A path to pack held files in the last run.
+    #[error("it held files in the last run, and is now empty or not named")]
+    Emptied,
+    /// The night has a mark on it. The last night of the chain that has none is given too.
+    #[error("{mark}{}", clean.map(|it| format!("; night {it} is the last without this mark")).unwrap_or_default())]
+    #[allow(missing_docs)]
+    Marked { mark: Mark, clean: Option<u64> },
+}
+
+/// What an index says of a name that its night may not hold as it was.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
+pub enum Mark {
+    /// It was written to while it was read.
+    #[error("changed while it was packed")]
+    Changed,
+    /// The night has what the one before had of it, if anything.
+    #[error("could not be read when it was packed")]
+    Unreadable,
+    /// A path that held files the night before.
+    #[error("was empty, or not named, when it was packed")]
+    Emptied,
 }

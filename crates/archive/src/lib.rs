@@ -1,5 +1,5 @@
 //! Whole trees in sivcrypt containers: pax archives with an index, and increments that a writer
-//! can make with no key to read them. Any tar restores the plaintext.
+//! can make with no key to read them. Any tar restores the plaintext of a full one.
 //!
 //! ```
 //! use sivcrypt_archive::{Listing, Packer, Unpacker};
@@ -26,32 +26,41 @@
 //!
 //! 1. `limits`, `error`, `fields`: what is refused, why, and how numbers are stored.
 //! 2. `name`, `pattern`, `entry`, `pages`, `accounts`: names, and what is known of each.
-//! 3. `tar`, `index`, `snapshot`: the bytes of the plaintext, of its index, and of a writer's state.
-//! 4. `catalog`, `read`: a chain of archives as one tree; listing and verifying.
-//! 5. `pack`, `unpack`: from a tree to an archive, and back.
+//! 3. `tar`, `index`: the bytes of the plaintext, and of its index.
+//! 4. `history`, `rows`, `snapshot`: series and their nights; a writer's state.
+//! 5. `catalog`, `chain`, `patch`: a chain of archives as one tree; opening them; files as changes.
+//! 6. `read`, `merge`, `pack`, `unpack`: listing and verifying; pruning; from a tree to an archive, and back.
 
 #![forbid(unsafe_code)]
 
 mod accounts;
 mod catalog;
+mod chain;
 mod entry;
 mod error;
 mod fields;
+mod history;
 mod index;
 mod limits;
+mod merge;
 mod name;
 mod pack;
 mod pages;
+mod patch;
 mod pattern;
 mod read;
+mod rows;
 mod snapshot;
 mod tar;
 mod unpack;
 
+pub use chain::Archive;
 pub use entry::{Entry, Kind};
-pub use error::{Error, Fault, Misreading, Notice, Problem};
+pub use error::{Error, Fault, Mark, Misreading, Notice, Problem};
+pub use history::{Condition, Night, Series};
 pub use limits::Limit;
-pub use pack::options::{Packed, Packer};
-pub use read::{Listing, verify};
-pub use snapshot::Snapshot;
+pub use merge::merge;
+pub use pack::options::{Continuation, Packed, Packer};
+pub use read::{Change, Listing, has_patches, verify};
+pub use snapshot::{Base, Snapshot};
 pub use unpack::options::{Unpacked, Unpacker};

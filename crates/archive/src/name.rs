@@ -30,6 +30,11 @@ pub(crate) fn key(name: &[u8]) -> &[u8] {
     if name == b"." { b"" } else { name.strip_prefix(b"./").unwrap_or(name) }
 }
 
+/// The shortest name that has this key.
+pub(crate) fn of_key(key: &[u8]) -> &[u8] {
+    if key.is_empty() { b"." } else { key }
+}
+
 pub(crate) fn components(key: &[u8]) -> impl Iterator<Item = &[u8]> {
     key.split(|&byte| byte == b'/').filter(|component| !component.is_empty())
 }

@@ -2,20 +2,17 @@
 
 use std::io::{self, BufRead};
 
-use sivcrypt_format::{ArchiveIndex, ErrorKind, Findings, Reader, Unlocked};
+use sivcrypt_format::{ArchiveIndex, Findings, Reader, Unlocked};
 
 use crate::catalog::Catalog;
+use crate::chain::{Archive, Readers, of};
 use crate::entry::{Entry, Kind, Link, Member};
 use crate::error::{Error, Fault, Notice};
-use crate::index::{self, Index};
+use crate::index::{Index, PATCH_IN_FULL, Role};
 use crate::limits::{self, Limit};
-use crate::name::Order;
+use crate::name::{self, Order};
+use crate::patch::scratch::Scratch;
 use crate::tar::read::TarReader;
-
-/// For `map_err`, on what the container of the archive `number` says.
-pub(crate) fn of(number: usize) -> impl Fn(sivcrypt_format::Error) -> Error {
-    move |error| Fault::from(error).of(number)
-}
 
 /// What an index must say of a tar that has been read to its end.
 struct Audit {
@@ -38,6 +35,8 @@ impl Audit {
             count += 1;
             if count > limits::ENTRIES {
                 return Err(Fault::from(Limit::Entries).of(0));
+            } else if link.is_full() && entry.patch.is_some() {
+                return Err(PATCH_IN_FULL.of(0));
             }
             record.clear();
             entry.write_record(&mut record);
@@ -54,18 +53,6 @@ impl Audit {
     }
 }
 
-/// The fault, if the error is damage that salvage can go around.
-pub(crate) fn as_damage(error: Error, salvages: bool) -> Result<Fault, Error> {
-    match error {
-        Error::Archive { fault: Fault::Container(cause), .. }
-            if salvages && cause.kind() == ErrorKind::Damaged =>
-        {
-            Ok(cause.into())
-        }
-        error => Err(error),
-    }
-}
-
 /// Reads a single archive in order, and gives its index once all is checked.
 pub(crate) fn read_through(
     archive: &mut Reader,
@@ -75,105 +62,115 @@ pub(crate) fn read_through(
     Catalog::new(vec![(0, index)])
 }
 
-/// The archives that were given.
-pub(crate) struct Sources<'a> {
-    pub archives: Vec<Reader<'a>>,
-    /// There is none for a single archive that can only be read through.
-    pub catalog: Option<Catalog>,
+/// What a night did to a name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// The night before did not have it.
+    Added,
+    /// The night before had it.
+    Changed,
+    /// One of those two. The first version of the index does not say which.
+    Stored,
+    /// It is gone, and only its name is known.
+    Deleted,
 }
 
-/// For when all that was needed has been read.
-pub(crate) fn mended(archives: &[Reader]) -> impl Iterator<Item = Notice> {
-    archives.iter().enumerate().filter_map(|(number, archive)| {
-        let report = archive.findings().repair().filter(|it| it.was_mended()).cloned()?;
-        Some(Notice::Mended(number, report))
-    })
-}
-
-impl<'a> Sources<'a> {
-    /// A chain needs the indexes first, so a stream is then copied to a temporary file. The copy
-    /// is still encrypted.
-    pub fn open(
-        archives: impl IntoIterator<Item = Unlocked<'a>>,
-        needs_catalog: bool,
-        notify: &mut dyn FnMut(Notice),
-    ) -> Result<Self, Error> {
-        let mut opened = Vec::new();
-        for (number, unlocked) in archives.into_iter().enumerate() {
-            if !unlocked.has_frames() {
-                return Err(Fault::NotAnArchive.of(number));
-            }
-            opened.push(unlocked.reader().map_err(of(number))?);
-        }
-        let is_single = opened.len() == 1;
-        if is_single && !needs_catalog && !opened[0].is_seekable() {
-            return Ok(Self { archives: opened, catalog: None });
-        }
-
-        let mut indexes = Vec::new();
-        for (number, archive) in opened.iter_mut().enumerate() {
-            let index = match archive.spool().and_then(|()| archive.index()) {
-                Ok(bytes) => Index::read(bytes).map_err(|fault| fault.of(number))?,
-                Err(error) => {
-                    let fault = as_damage(of(number)(error), archive.salvages())?;
-                    let rebuilt = rebuild_index(archive, number)?;
-                    if rebuilt.is_none() && is_single {
-                        return Err(fault.of(number));
-                    }
-                    notify(Notice::Damage(number, fault));
-                    notify(Notice::IndexLost(number));
-                    let Some(rebuilt) = rebuilt else { continue };
-                    rebuilt
-                }
-            };
-            indexes.push((number, index));
-        }
-        Ok(Self { archives: opened, catalog: Some(Catalog::new(indexes)?) })
+impl Change {
+    /// Its word in reports.
+    pub fn name(self) -> &'static str {
+        ["added", "changed", "stored", "deleted"][self as usize]
     }
-}
-
-/// The index of the members before the first damage. Past it, a tar inside a file could pass for
-/// the archive's own.
-fn rebuild_index(archive: &mut Reader, number: usize) -> Result<Option<Index>, Error> {
-    archive.select(0..u64::MAX).map_err(of(number))?;
-    let (mut tar, mut link, mut records) =
-        (TarReader::new(archive, number, 0), None, index::Builder::new());
-    let mut read = || {
-        link = Some(tar.opening()?);
-        while let Some(member) = tar.next()? {
-            records.add(&member.entry).map_err(|limit| Fault::from(limit).of(number))?;
-        }
-        Ok(())
-    };
-    read().or_else(|error| as_damage(error, true).map(drop))?;
-    let Some(link) = link else { return Ok(None) };
-    let mut index = Index::read(&records.finish(&link, &[]).0[..]).map_err(|it| it.of(number))?;
-    index.id = None;
-    Ok(Some(index))
 }
 
 /// The tree that a full archive and its increments describe.
 pub struct Listing {
     catalog: Catalog,
-    /// The [mended](Notice::Mended) archives.
+    /// The [mended](Notice::Mended) archives, and the newest one's [marks](crate::Problem::Marked).
     pub notices: Vec<Notice>,
+}
+
+fn marks(catalog: &Catalog) -> impl Iterator<Item = Notice> {
+    catalog.marks().map(|(key, problem)| Notice::Entry(name::to_path(name::of_key(&key)), problem))
 }
 
 impl Listing {
     /// Takes the archives in any order. It reads only their indexes, unless a signer is required,
     /// or a single archive cannot seek.
-    pub fn read<'a>(archives: impl IntoIterator<Item = Unlocked<'a>>) -> Result<Self, Error> {
-        let withheld = archives.into_iter().map(|archive| archive.withheld(true));
-        let Sources { mut archives, catalog } = Sources::open(withheld, false, &mut drop)?;
-        let catalog =
-            catalog.map_or_else(|| read_through(&mut archives[0], |_, _, _| Ok(())), Ok)?;
-        Ok(Self { catalog, notices: mended(&archives).collect() })
+    pub fn read<'a>(
+        archives: impl IntoIterator<Item = impl Into<Archive<'a>>>,
+    ) -> Result<Self, Error> {
+        let mut readers = Readers::new(archives);
+        let catalog = match readers.is_one_stream()? {
+            true => read_through(readers.open(0)?, |_, _, _| Ok(()))?,
+            false => readers.catalog(&mut drop)?,
+        };
+        Ok(Self::new(catalog, readers))
+    }
+
+    /// Takes one archive without those that it builds on, for its [changes](Self::changes).
+    pub fn alone(archive: Archive) -> Result<Self, Error> {
+        let mut readers = Readers::new([archive]);
+        Ok(Self::new(Catalog::with_gaps(readers.indexes(&mut drop)?), readers))
+    }
+
+    /// The same as [`read`](Self::read), and checks that each patch of the tree gives its file.
+    pub fn rebuilt<'a>(archives: impl IntoIterator<Item = Archive<'a>>) -> Result<Self, Error> {
+        /// What is put in a temporary file at once, unless one file is larger.
+        const BATCH: u64 = 1 << 30;
+        let mut readers = Readers::new(archives);
+        let (catalog, mut patches, mut size) = (readers.catalog(&mut drop)?, Vec::new(), 0u64);
+        let mut tree = catalog.tree().peekable();
+        while let Some((item, quality)) = tree.next() {
+            let (source, _) = catalog.content(item, quality)?;
+            if catalog.index(source).is_patch(source.row) {
+                patches.push((source, 0));
+                size = size.saturating_add(catalog.entry(source).size);
+            }
+            if !patches.is_empty() && (size >= BATCH || tree.peek().is_none()) {
+                Scratch::fill((&catalog, &mut readers), &patches, &std::env::temp_dir())?;
+                (patches, size) = Default::default();
+            }
+        }
+        drop(tree);
+        Ok(Self::new(catalog, readers))
+    }
+
+    fn new(catalog: Catalog, readers: Readers) -> Self {
+        Self { notices: readers.mended().into_iter().chain(marks(&catalog)).collect(), catalog }
     }
 
     /// Each entry as of the newest archive. What a folder holds comes right after it.
     pub fn entries(&self) -> impl Iterator<Item = Entry> {
         self.catalog.tree().map(|(item, _)| self.catalog.entry(item))
     }
+
+    /// What the newest archive did, in the same order.
+    pub fn changes(&self) -> impl Iterator<Item = (Change, Entry)> {
+        let is_newest = |archive: u32| archive as usize + 1 == self.catalog.indexes.len();
+        self.catalog.names().filter(move |(row, _)| is_newest(row.archive)).filter_map(
+            |(row, _)| {
+                let (index, name) = (self.catalog.index(row), self.catalog.key(row));
+                if index.role(row.row) == Role::Deleted {
+                    return Some((
+                        Change::Deleted,
+                        Entry { name: name::of_key(&name).into(), ..Entry::default() },
+                    ));
+                }
+                let entry = self.catalog.entry(self.catalog.find(&name, row.archive)?.0);
+                let change = match index.knows_new_names {
+                    _ if entry.is_new || index.link.is_full() => Change::Added,
+                    true => Change::Changed,
+                    false => Change::Stored,
+                };
+                Some((change, entry))
+            },
+        )
+    }
+}
+
+/// Whether an archive has patches. Its reader must have [kept](Reader::keep_index) the index.
+pub fn has_patches(archive: &mut Reader) -> Result<bool, Fault> {
+    Ok(Index::read(archive.index()?)?.has_patches)
 }
 
 impl std::fmt::Debug for Listing {

@@ -235,7 +235,8 @@ impl From<Fault> for Failure {
             Fault::Container(error) => return error.into(),
             Fault::NotAnArchive => Some(Remedy::PipeIntoTar),
             Fault::Gap { .. } => Some(Remedy::GiveWholeChain),
-            Fault::Stranger => Some(Remedy::LeaveOutStranger),
+            Fault::Stranger => Some(Remedy::ShowHistory),
+            Fault::BadPatch(..) => Some(Remedy::SalvageArchive),
             _ => None,
         };
         Self { remedy, ..Self::new(fault.kind().into(), fault) }

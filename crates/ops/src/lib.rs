@@ -31,39 +31,50 @@
 //! # Layers
 //!
 //! 1. `escape`, `remedy`, `failure`, `verdict`: what goes wrong, its status, and what would help
-//! 2. `environment`, `ui`, `session`: what all verbs share
-//! 3. `source`, `target`: what a verb reads and writes
+//! 2. `clock`, `environment`, `ui`, `session`: what all verbs share
+//! 3. `source`, `target`, `shelf`, `consumer`: what a verb reads and writes
 //! 4. `credentials`: from variables, files, prompts and plugins to keys and locks
-//! 5. `verbs`: a file for each
+//! 5. `nights`: from files to series, and to the nights that are meant
+//! 6. `verbs`: a file for each
 
 #![forbid(unsafe_code)]
 
+mod clock;
+mod consumer;
 mod credentials;
 mod environment;
 mod escape;
 mod failure;
+mod nights;
 mod remedy;
 mod session;
+mod shelf;
 mod source;
 mod target;
 mod ui;
 mod verbs;
 mod verdict;
 
+pub use clock::utc;
 pub use credentials::given::{Credentials, Given, Label};
 pub use credentials::keys::{KeyOptions, Keys};
 pub use credentials::locks::{LockOptions, Locks};
 pub use environment::default_seed_file;
 pub use escape::{escape, escape_bytes, redact};
 pub use failure::{About, Failure, Status, cannot};
+pub use nights::choice::{At, describe_night};
+pub use nights::retention::Retention;
 pub use remedy::Remedy;
 pub use session::Session;
-pub use source::Source;
+pub use shelf::{Shelf, short};
+pub use source::{Shelved, Source};
 pub use target::{Content, OutputOptions, Outputs, Sink, Target, Transfer};
 pub use ui::Ui;
 pub use verbs::decrypt::{Part, Verification};
+pub use verbs::history::{History, NightReport, gaps_between};
 pub use verbs::keygen::KeyKind;
-pub use verbs::pack::PackOptions;
+pub use verbs::pack::{Delivery, PackOptions};
+pub use verbs::prune::{Kept, PruneOptions, Pruned, Pruning};
 pub use verbs::rekey::{KeyChange, Rekeying};
 pub use verbs::repair::{RepairOptions, Repaired};
 pub use verbs::unpack::UnpackOptions;

@@ -80,7 +80,16 @@ pub enum Remedy {
     PipeIntoTar,
     Unpack,
     GiveWholeChain,
-    LeaveOutStranger,
+    ShowHistory,
+    /// With what chooses the newest whole night, if there is one.
+    EarlierNightOrSalvage(Option<String>),
+    MountOrStartAnew,
+    UnpackPatches,
+    GiveRule,
+    GiveRecipients,
+    KeepLast,
+    SignerAndSign,
+    ChangeLocks,
     MoveAway,
     AvoidClash,
     ListNames,
@@ -139,6 +148,7 @@ impl Remedy {
             | Error::DamagedLog { .. }
             | Error::BadEnd { .. }
             | Error::Truncated
+            | Error::NoEndMark
             | Error::Armor(ArmorFault::BadBase64 | ArmorFault::MissingEnd) => Self::Salvage,
             Error::DamagedHeader | Error::TruncatedHeader => Self::SalvageHeader,
             Error::BeyondRepair(_) => Self::SalvageOrRepairFromCopy,
@@ -152,6 +162,7 @@ impl Remedy {
     pub(crate) fn of_entry(problem: &Problem, name: &Path) -> Option<Self> {
         match problem {
             Problem::LinkToFolder => Some(Self::FollowLink(name.into())),
+            Problem::Unmounted => Some(Self::MountOrStartAnew),
             Problem::Subvolume => Some(Self::NameSubvolume),
             Problem::Untrusted(_) => Some(Self::TrustArchive),
             _ => None,

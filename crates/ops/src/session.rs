@@ -1,3 +1,4 @@
+use std::ffi::OsString;
 use std::fmt::Display;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -24,6 +25,8 @@ pub struct Session {
     pub(crate) credential_paths: Vec<PathBuf>,
     /// Of credentials that came open.
     pub(crate) credential_ids: Vec<FileId>,
+    /// The variables that hold our secrets, which no program that we start gets.
+    pub(crate) secret_variables: Vec<OsString>,
 }
 
 impl Session {
@@ -36,8 +39,15 @@ impl Session {
                     .remedy(Remedy::ChooseBackend)
             })?,
         };
-        let (credential_paths, credential_ids) = Default::default();
-        Ok(Self { ui: Arc::new(ui), backend, threads, credential_paths, credential_ids })
+        let (credential_paths, credential_ids, secret_variables) = Default::default();
+        Ok(Self {
+            ui: Arc::new(ui),
+            backend,
+            threads,
+            credential_paths,
+            credential_ids,
+            secret_variables,
+        })
     }
 
     /// For when all that was needed of a file has been read.

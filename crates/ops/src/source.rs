@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, IoSliceMut, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use sivcrypt_format::{Container, Input, ReadAt};
@@ -16,14 +16,34 @@ use crate::ui::Ui;
 /// An input, with its name in messages. Nothing is opened or read until a verb needs it.
 pub struct Source {
     pub(crate) name: String,
-    place: Place,
+    place: Origin,
 }
 
-enum Place {
+enum Origin {
     File(Location),
     Open(File),
     Stream { reader: Box<dyn Read + Send>, is_pipe: bool },
     Positioned(Input<'static>),
+    Folder(Vec<Shelved>),
+}
+
+/// A file in a folder. Times are seconds since 1970.
+#[derive(Clone)]
+pub struct Shelved {
+    /// Its name in messages.
+    pub name: String,
+    /// Its name in the folder.
+    pub leaf: String,
+    /// If it is on this machine.
+    pub path: Option<PathBuf>,
+    /// Its length.
+    pub size: u64,
+    /// Its time of modification.
+    pub modified: Option<i64>,
+    /// When its status last changed, which an upload cannot set.
+    pub changed: Option<i64>,
+    /// Opens it, as often as is needed.
+    pub open: Arc<dyn Fn() -> Result<Source, Failure> + Send + Sync>,
 }
 
 pub(crate) struct Opened {
@@ -47,22 +67,37 @@ impl Source {
 
     /// The same, at any location.
     pub fn file(name: String, location: Location) -> Self {
-        Self { name, place: Place::File(location) }
+        Self { name, place: Origin::File(location) }
     }
 
     /// An open file, such as stdin, from its position on.
     pub fn open(name: String, file: File) -> Self {
-        Self { name, place: Place::Open(file) }
+        Self { name, place: Origin::Open(file) }
     }
 
     /// Anything that is read once. A pipe's end, unlike others, may mean that its writer has died.
     pub fn stream(name: String, reader: impl Read + Send + 'static, is_pipe: bool) -> Self {
-        Self { name, place: Place::Stream { reader: Box::new(reader), is_pipe } }
+        Self { name, place: Origin::Stream { reader: Box::new(reader), is_pipe } }
     }
 
     /// Anything that can be read at any position.
     pub fn positioned(name: String, bytes: impl ReadAt + Send + 'static) -> Self {
-        Self { name, place: Place::Positioned(Input::positioned(bytes)) }
+        Self { name, place: Origin::Positioned(Input::positioned(bytes)) }
+    }
+
+    /// A folder of archives in another kind of store. A folder's [`path`](Self::path) does too.
+    pub fn folder(name: String, files: Vec<Shelved>) -> Self {
+        Self { name, place: Origin::Folder(files) }
+    }
+
+    /// Whether it is a folder of either kind.
+    pub fn is_folder(&self) -> bool {
+        matches!(self.place, Origin::Folder(_))
+            || self.location().is_some_and(|it| it.path().is_dir())
+    }
+
+    pub(crate) fn into_listing(self) -> Result<Vec<Shelved>, Box<Self>> {
+        if let Origin::Folder(files) = self.place { Ok(files) } else { Err(self.into()) }
     }
 
     /// The file that it names, for [`Session::outputs`].
@@ -81,7 +116,7 @@ impl Source {
     }
 
     pub(crate) fn location(&self) -> Option<&Location> {
-        if let Place::File(location) = &self.place { Some(location) } else { None }
+        if let Origin::File(location) = &self.place { Some(location) } else { None }
     }
 
     /// Opening a FIFO waits for its writer.
@@ -101,10 +136,11 @@ impl Source {
             is_pipe,
         };
         let file = match self.place {
-            Place::File(location) => InputFile::open(&location),
-            Place::Open(file) => InputFile::adopt(file),
-            Place::Stream { reader, is_pipe } => return Ok(stream(reader, None, is_pipe)),
-            Place::Positioned(input) => {
+            Origin::File(location) => InputFile::open(&location),
+            Origin::Open(file) => InputFile::adopt(file),
+            Origin::Folder(_) => Err(sivcrypt_fs::Error::InputIsFolder),
+            Origin::Stream { reader, is_pipe } => return Ok(stream(reader, None, is_pipe)),
+            Origin::Positioned(input) => {
                 return Ok(Opened { body: Body::Positioned(input), info: None, is_pipe: false });
             }
         }

@@ -20,10 +20,10 @@ use crate::session::Session;
 /// An output, with its name in messages.
 pub struct Target {
     pub(crate) name: String,
-    pub(crate) place: Place,
+    pub(crate) place: Destination,
 }
 
-pub(crate) enum Place {
+pub(crate) enum Destination {
     File(Location),
     Open(Arc<File>),
     Writer(Box<dyn Write + Send>),
@@ -99,21 +99,21 @@ impl Target {
 
     /// The same, at any location.
     pub fn file(name: String, location: Location) -> Self {
-        Self { name, place: Place::File(location) }
+        Self { name, place: Destination::File(location) }
     }
 
     /// An open file, such as stdout, which is written directly.
     pub fn open(name: String, file: Arc<File>) -> Self {
-        Self { name, place: Place::Open(file) }
+        Self { name, place: Destination::Open(file) }
     }
 
     /// Anything else. A commit flushes it.
     pub fn writer(name: String, writer: impl Write + Send + 'static) -> Self {
-        Self { name, place: Place::Writer(Box::new(writer)) }
+        Self { name, place: Destination::Writer(Box::new(writer)) }
     }
 
     pub(crate) fn location(&self) -> Option<&Location> {
-        if let Place::File(location) = &self.place { Some(location) } else { None }
+        if let Destination::File(location) = &self.place { Some(location) } else { None }
     }
 
     /// What is known of the file or block device that has its name now.
@@ -172,13 +172,13 @@ impl Outputs {
         modified: Option<SystemTime>,
     ) -> Result<bool, Failure> {
         match &target.place {
-            Place::File(location) => {
+            Destination::File(location) => {
                 self.policy.is_needed(location, modified).map_err(|it| self.failure(it))
             }
-            Place::Open(file) => self
+            Destination::Open(file) => self
                 .refuse_terminal(file)
                 .and_then(|()| Ok(self.policy.check_open(file).map(|_| true)?)),
-            Place::Writer(_) => Ok(true),
+            Destination::Writer(_) => Ok(true),
         }
         .about(&target.name)
     }
@@ -195,9 +195,9 @@ impl Outputs {
             session: self.session.clone(),
         };
         let output = match place {
-            Place::File(location) => self.policy.create(&location, modified),
-            Place::Open(file) => self.policy.adopt(file).map(Some),
-            Place::Writer(writer) => return Ok(Some(sink(Body::Writer(writer)))),
+            Destination::File(location) => self.policy.create(&location, modified),
+            Destination::Open(file) => self.policy.adopt(file).map(Some),
+            Destination::Writer(writer) => return Ok(Some(sink(Body::Writer(writer)))),
         };
         let Some(output) = output.map_err(|error| self.failure(error)).about(&name)? else {
             return Ok(None);

@@ -73,6 +73,13 @@ fn words_for(remedy: &Remedy) -> Option<String> {
         FollowLink(path) => {
             return Some(format!("to store what it leads to, give {}/", escape(path)));
         }
+        EarlierNightOrSalvage(Some(at)) => {
+            return Some(format!("at={at:?} gives that night, and salvage=True what is left"));
+        }
+        GiveRule => "give keep_last, keep_daily, keep_weekly, keep_monthly or keep_yearly",
+        GiveRecipients => "give recipient or recipients_file",
+        SignerAndSign => "give signer and sign",
+        ChangeLocks => "change_locks=True takes them all the same",
         Other(words) => words,
         _ => return None,
     };

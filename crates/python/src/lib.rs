@@ -7,7 +7,8 @@
 //! 1. `caller`, `raw`: exceptions, warnings, prompts and Ctrl-C; a Python buffer as a slice
 //! 2. `places`, `credentials`, `handle`, `report`: inputs and outputs; keys and locks; shared adapters;
 //!    findings
-//! 3. `files`, `whole`, `archives`: file objects, and work on whole files
+//! 3. `files`, `whole`, `archives`, `series`: file objects; work on whole files, on trees, and on folders of
+//!    archives
 
 mod archives;
 mod caller;
@@ -17,6 +18,7 @@ mod handle;
 mod places;
 mod raw;
 mod report;
+mod series;
 mod whole;
 
 #[pyo3::pymodule]
@@ -27,6 +29,8 @@ mod _native {
     use crate::credentials::{Keys, Locks, keygen};
     #[pymodule_export]
     use crate::files::{Reader, Run, Writer};
+    #[pymodule_export]
+    use crate::series::{history, prune, verify_folder};
     #[pymodule_export]
     use crate::whole::{decrypt, encrypt, rekey, repair, verify};
 }

@@ -2,12 +2,15 @@
 
 use std::io::{self, IoSlice, IoSliceMut, Read, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use sivcrypt_format::ReadAt;
 use sivcrypt_fs::{FileInfo, FileKind, Location};
-use sivcrypt_ops::{OutputOptions, Session, Source, Target};
+use sivcrypt_ops::{
+    About, Failure, OutputOptions, Session, Shelf, Shelved, Source, Target, cannot,
+};
 
 use crate::caller::calling;
 
@@ -25,6 +28,26 @@ pub enum InputPlace {
     Path(PathBuf),
     Positioned(Positioned),
     Stream(Stream),
+    Folder { files: Vec<StoredFile> },
+}
+
+/// A file in a store's folder.
+#[derive(FromPyObject)]
+pub struct StoredFile {
+    name: String,
+    leaf: String,
+    size: u64,
+    modified: Option<i64>,
+    open: Py<PyAny>,
+}
+
+/// A folder in a store, for new archives.
+#[derive(FromPyObject)]
+pub struct Store {
+    name: String,
+    list: Py<PyAny>,
+    start: Py<PyAny>,
+    confirm: Py<PyAny>,
 }
 
 #[derive(FromPyObject)]
@@ -84,6 +107,9 @@ impl From<Input> for Source {
             InputPlace::Stream(object @ Stream { is_pipe, .. }) => {
                 Self::stream(name, object, is_pipe)
             }
+            InputPlace::Folder { files } => {
+                Self::folder(name, files.into_iter().map(Shelved::from).collect())
+            }
         }
     }
 }
@@ -94,6 +120,35 @@ impl From<Output> for Target {
             OutputPlace::Path(path) => Self::file(name, Location::named(path)),
             OutputPlace::Object(object) => Self::writer(name, object),
         }
+    }
+}
+
+impl From<StoredFile> for Shelved {
+    fn from(StoredFile { name, leaf, size, modified, open }: StoredFile) -> Self {
+        let about = name.clone();
+        let open = move || {
+            calling(|py| open.call0(py)?.extract::<Input>(py))
+                .map(Source::from)
+                .map_err(cannot("open"))
+                .about(&about)
+        };
+        Self { name, leaf, path: None, size, modified, changed: None, open: Arc::new(open) }
+    }
+}
+
+impl Shelf for Store {
+    fn list(&self) -> Result<Option<Source>, Failure> {
+        let listed = calling(|py| self.list.call0(py)?.extract::<Input>(py));
+        listed.map(|it| Some(it.into())).map_err(cannot("list")).about(&self.name)
+    }
+
+    fn start(&mut self, name: &str) -> Result<Target, Failure> {
+        let output = calling(|py| self.start.call1(py, (name,))?.extract::<Output>(py));
+        output.map(Target::from).map_err(cannot("create")).about(&self.name)
+    }
+
+    fn confirm(&mut self) -> Result<(), Failure> {
+        calling(|py| self.confirm.call0(py).map(drop)).map_err(cannot("write")).about(&self.name)
     }
 }
 

@@ -1,17 +1,19 @@
 //! Writing an archive.
 
 mod changes;
+mod content;
 pub(crate) mod options;
 mod packing;
 mod roots;
 mod store;
+mod tables;
 mod walk;
 
-use std::io::Write;
+use std::io::{self, Write};
 
 use sivcrypt_format::Writer;
 
-use self::options::{Packed, Packer};
+use self::options::{Continuation, Packed, Packer};
 use self::packing::Packing;
 use self::roots::Root;
 use self::walk::{Filter, Trees};
@@ -28,6 +30,26 @@ impl Packer {
         writer: Writer<W>,
         mut notify: impl FnMut(Notice),
     ) -> Result<Packed, Error> {
+        self.run(writer, None, &mut notify).map(|(packed, _)| packed)
+    }
+
+    /// The same, but stores only what changed since the state's base, if it has one. The archive is
+    /// whole even if the next state, whose result comes second, could not be written.
+    pub fn pack_next<W: Write>(
+        &self,
+        writer: Writer<W>,
+        continuation: Continuation,
+        mut notify: impl FnMut(Notice),
+    ) -> Result<(Packed, io::Result<()>), Error> {
+        self.run(writer, Some(continuation), &mut notify)
+    }
+
+    fn run<W: Write>(
+        &self,
+        writer: Writer<W>,
+        continuation: Option<Continuation>,
+        notify: &mut dyn FnMut(Notice),
+    ) -> Result<(Packed, io::Result<()>), Error> {
         let (roots, matcher) =
             (Root::all(&self.base, &self.paths), Matcher::excluding(&self.patterns)?);
         roots::refuse_misplaced(&matcher, &roots)?;
@@ -35,9 +57,12 @@ impl Packer {
             matcher: &matcher,
             protected: &self.protected,
             one_file_system: self.one_file_system,
+            own_prefix: self.own_prefix.as_deref(),
         };
-        let (mut trees, mut packing) =
-            (Trees::new(&roots, filter), Packing::start(self, &roots, writer, &mut notify)?);
+        let (mut trees, mut packing) = (
+            Trees::new(&roots, filter),
+            Packing::start(self, &roots, (writer, continuation), notify)?,
+        );
         while let Some(found) = trees.next()? {
             packing.take(found)?;
         }

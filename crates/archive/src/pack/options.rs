@@ -2,8 +2,10 @@
 
 use std::ffi::OsStr;
 use std::fs::File;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use sivcrypt_format::Place;
 use sivcrypt_fs::Protected;
 
 use crate::error::Error;
@@ -21,8 +23,23 @@ pub struct Packer {
     pub(super) one_file_system: bool,
     pub(super) is_solid: bool,
     pub(super) is_verbose: bool,
-    pub(super) keeps_snapshot: bool,
-    pub(super) earlier: Option<Snapshot>,
+    pub(super) whole_files: bool,
+    pub(super) rechecks: bool,
+    pub(super) own_prefix: Option<String>,
+}
+
+/// What makes an archive the next of a series.
+pub struct Continuation<'a> {
+    /// The state, whose last number is this run's.
+    pub snapshot: &'a Snapshot,
+    /// The file that it was read from.
+    pub file: &'a File,
+    /// Gets the next state, which may count only once the archive is known to be stored.
+    pub next: &'a mut dyn Write,
+    /// What the state made of `secret`.
+    pub place: Place,
+    /// A [new secret](sivcrypt_format::Encryptor::new_secret).
+    pub secret: &'a [u8; 32],
 }
 
 /// What packing did.
@@ -37,8 +54,8 @@ pub struct Packed {
     pub bytes: u64,
     /// The names that are gone since the last snapshot.
     pub deleted: u64,
-    /// The state for the next increment, if [`Packer::snapshot`] asked for it.
-    pub snapshot: Option<Snapshot>,
+    /// Its place in its series.
+    pub place: Option<Place>,
 }
 
 impl Packer {
@@ -111,9 +128,18 @@ impl Packer {
         Self { one_file_system, ..self }
     }
 
-    /// Stores only what changed since `earlier`, or all if there is none, and makes the next state.
-    /// A file that changed is stored whole.
-    pub fn snapshot(self, earlier: Option<Snapshot>) -> Self {
-        Self { keeps_snapshot: true, earlier, ..self }
+    /// Leaves out the archives of a series, by how their names start.
+    pub fn leave_out_series(self, prefix: String) -> Self {
+        Self { own_prefix: Some(prefix), ..self }
+    }
+
+    /// Makes no patches, and keeps no hashes of blocks in the state.
+    pub fn whole_files(self, whole_files: bool) -> Self {
+        Self { whole_files, ..self }
+    }
+
+    /// Reads every file for an increment, whatever its times say.
+    pub fn recheck(self, rechecks: bool) -> Self {
+        Self { rechecks, ..self }
     }
 }

@@ -2,57 +2,61 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Seek, Write};
 use std::ops::Range;
 
 use sivcrypt_fs::{FileInfo, FileKind, Node};
-use zeroize::Zeroizing;
 
-use super::changes;
+use super::changes::{self, Changes};
+use super::content::{BUFFER, Content, MOST_MADE_UP, Window};
+use super::tables;
 use super::walk::{Contents, Seen};
 use crate::accounts::Accounts;
-use crate::entry::{AclName, Entry, Kind, Member};
+use crate::entry::{AclName, Entry, Kind, Member, Patch};
 use crate::error::Problem;
-use crate::tar::acl;
-use crate::{limits, tar};
-
-/// A file up to this size is read before its header is written, so it is never stored in part.
-const BUFFER: usize = 256 * 1024;
-/// Of a file whose size says nothing. Some in /proc have no end.
-const MOST_MADE_UP: usize = 16 << 20;
+use crate::patch::differ::Differ;
+use crate::patch::table::Summer;
+use crate::rows::{Identity, Row};
+use crate::tar::{self, acl, step};
 
 /// What became of a name. Only a failure of the output is an error.
-pub(super) enum Outcome {
-    /// The problem, if any, means that the next increment must store it again.
-    Stored(Entry, Option<Problem>),
-    /// It is whole, but its metadata may not show the next change.
-    Unsettled(Entry),
-    /// Its member ends in zeros.
-    Partial(Entry, Problem),
-    Failed(io::Error),
+#[derive(Default)]
+pub(super) struct Stored {
+    /// There is none if the chain has it already.
+    pub entry: Option<Entry>,
+    /// It means that the next increment must read it again.
+    pub problem: Option<Problem>,
+    /// Its metadata may not show the next change.
+    pub is_unsettled: bool,
+    /// It ends in zeros.
+    pub is_partial: bool,
+    pub table: Option<(Range<u64>, Identity)>,
 }
+
+/// The inner error is the entry's, and nothing of it was written.
+pub(super) type Outcome = io::Result<io::Result<Stored>>;
+
+/// A run's changes, and the row that the chain has of a name.
+pub(super) type Past<'p, 'a> = Option<(&'p mut Changes<'a>, Option<&'p Row>)>;
 
 pub(super) struct Store<W> {
     pub output: W,
     users: Accounts,
     groups: Accounts,
-    buffer: Zeroizing<Vec<u8>>,
-    /// Whether later changes must show in a file's metadata.
-    settles: bool,
+    content: Content,
 }
 
 impl<W: Write> Store<W> {
-    pub fn new(output: W, settles: bool) -> Self {
+    pub fn new(output: W) -> Self {
         Self {
             output,
             users: Accounts::users(),
             groups: Accounts::groups(),
-            buffer: vec![0; BUFFER].into(),
-            settles,
+            content: Content::new(),
         }
     }
 
-    pub fn hard_link(&mut self, name: &[u8], info: &FileInfo, to: &[u8]) -> io::Result<Outcome> {
+    pub fn hard_link(&mut self, name: &[u8], info: &FileInfo, to: &[u8]) -> Outcome {
         let entry = Entry {
             kind: Kind::HardLink,
             target: to.to_vec(),
@@ -63,18 +67,18 @@ impl<W: Write> Store<W> {
         self.without_data(Member { entry, ..Member::default() }, None)
     }
 
-    pub fn member(&mut self, name: &[u8], seen: &Seen, is_above: bool) -> io::Result<Outcome> {
+    pub fn member(&mut self, name: &[u8], seen: &Seen, is_above: bool, past: Past) -> Outcome {
         let mut entry = Entry { is_above, ..self.entry(name, &seen.info) };
         match entry.kind {
             Kind::File => {
                 return match open_file(seen) {
-                    Ok((file, info)) => self.file(name, &file, &info),
-                    Err(error) => Ok(Outcome::Failed(error)),
+                    Ok((file, info)) => self.file(name, &file, &info, past),
+                    Err(error) => Ok(Err(error)),
                 };
             }
             Kind::Symlink => match seen.folder.read_link(&seen.leaf) {
                 Ok(target) => entry.target = target,
-                Err(error) => return Ok(Outcome::Failed(error)),
+                Err(error) => return Ok(Err(error)),
             },
             _ => {}
         }
@@ -128,109 +132,149 @@ impl<W: Write> Store<W> {
         });
         let acl_names =
             BTreeSet::from_iter(named.filter(|it| !it.name.is_empty())).into_iter().collect();
-        (Member { entry, attributes, acl_names, is_sparse: false }, problem)
+        (Member { entry, attributes, acl_names, ..Member::default() }, problem)
     }
 
-    fn without_data(
-        &mut self,
-        mut member: Member,
-        problem: Option<Problem>,
-    ) -> io::Result<Outcome> {
-        Ok(match self.headers(&mut member, &[])? {
-            Ok(()) => Outcome::Stored(member.entry, problem),
-            Err(error) => Outcome::Failed(error),
-        })
-    }
-
-    /// The inner error is the member's: it is one that readers would refuse.
-    fn headers(&mut self, member: &mut Member, data: &[Range<u64>]) -> io::Result<io::Result<()>> {
-        let blocks = tar::write::headers(member, data).map_err(Into::into);
-        match blocks.and_then(|blocks| member.entry.check().map(|()| blocks)) {
-            Ok(blocks) => self.output.write_all(&blocks).map(Ok),
-            Err(fault) => Ok(Err(io::Error::other(fault))),
+    fn without_data(&mut self, mut member: Member, problem: Option<Problem>) -> Outcome {
+        match headers(&mut member, &[]) {
+            Ok(blocks) => self.output.write_all(&blocks)?,
+            Err(error) => return Ok(Err(error)),
         }
+        Ok(Ok(Stored { entry: Some(member.entry), problem, ..Stored::default() }))
     }
 
-    fn file(&mut self, name: &[u8], mut file: &File, info: &FileInfo) -> io::Result<Outcome> {
+    fn file(&mut self, name: &[u8], mut file: &File, info: &FileInfo, past: Past) -> Outcome {
         let is_made_up = info.blocks == 0
             && info.len <= MOST_MADE_UP as u64
             && sivcrypt_fs::capacity(file) == Some(0);
-        let is_settled = !is_made_up && (!self.settles || changes::settle(file, info));
+        let is_settled = !is_made_up && (past.is_none() || changes::settle(file, info));
         let (mut member, problem) = self.with_attributes(self.entry(name, info), Node::Open(file));
         let may_have_holes = info.blocks < info.len / 512 && !is_made_up;
-        let holes = may_have_holes.then(|| extents(file, info.len)).flatten();
+        let find_data =
+            || tar::write::extents(info.len, |offset| sivcrypt_fs::next_data(file, offset)).ok();
+        let holes = may_have_holes
+            .then(find_data)
+            .flatten()
+            .filter(|it| tar::write::data_len(it) < info.len);
         member.is_sparse = holes.is_some();
 
-        let mut read_ahead = None;
-        if is_made_up || !member.is_sparse && info.len <= BUFFER as u64 {
+        // A small file is read before its header is written, so it is never stored in part.
+        let is_read = is_made_up || !member.is_sparse && info.len <= BUFFER as u64;
+        if is_read {
             let rewound = if may_have_holes { file.rewind() } else { Ok(()) };
-            match rewound
-                .and_then(|()| self.read_whole(file, (!is_made_up).then_some(info.len as usize)))
-            {
-                Ok(len) => (member.entry.size, read_ahead) = (len as u64, Some(len)),
-                Err(error) => return Ok(Outcome::Failed(error)),
+            match rewound.and_then(|()| {
+                self.content.read_whole(file, (!is_made_up).then_some(info.len as usize))
+            }) {
+                Ok(len) => member.entry.size = len as u64,
+                Err(error) => return Ok(Err(error)),
             }
         }
         let whole = 0..member.entry.size;
-        let extents = holes.unwrap_or_else(|| vec![whole]);
-        if let Err(error) = self.headers(&mut member, &extents)? {
-            return Ok(Outcome::Failed(error));
-        }
-        let failure = match read_ahead {
-            Some(len) => self.output.write_all(&self.buffer[..len]).map(|()| None)?,
-            None => self.copy(file, &extents)?,
-        };
-        let len = extents.iter().map(|extent| extent.end - extent.start).sum();
-        self.output.write_all(tar::write::padding(len))?;
-
-        let has_changed = !FileInfo::of(file).is_ok_and(|now| !now.was_written_since(info));
-        Ok(match (failure, has_changed.then_some(Problem::Changed).or(problem)) {
-            (Some(failure), _) => Outcome::Partial(member.entry, failure),
-            (None, None) if !is_settled => Outcome::Unsettled(member.entry),
-            (None, problem) => Outcome::Stored(member.entry, problem),
-        })
-    }
-
-    /// Fills the buffer with `len` bytes, or with all that there are.
-    fn read_whole(&mut self, file: &File, len: Option<usize>) -> io::Result<usize> {
-        let mut filled = 0;
-        loop {
-            let end = len.unwrap_or(self.buffer.len());
-            let (count, result) = fill(file, &mut self.buffer[filled..end]);
-            filled += result.map(|()| count)?;
-            if len.is_some() || filled < end {
-                return Ok(filled);
-            } else if filled > MOST_MADE_UP {
-                return Err(io::Error::other("it has no size, and goes on past 16 MiB"));
-            }
-            let mut larger = Zeroizing::new(vec![0; (2 * end).min(MOST_MADE_UP + 1)]);
-            larger[..end].copy_from_slice(&self.buffer);
-            self.buffer = larger;
-        }
-    }
-
-    /// The header has promised a length, so zeros stand in for all after a failure.
-    fn copy(&mut self, mut file: &File, extents: &[Range<u64>]) -> io::Result<Option<Problem>> {
-        let mut failure = None;
-        for extent in extents {
-            if failure.is_none() {
-                failure = file.seek(SeekFrom::Start(extent.start)).err().map(Problem::Unreadable);
-            }
-            for start in extent.clone().step_by(BUFFER) {
-                let piece = &mut self.buffer[..(extent.end - start).min(BUFFER as u64) as usize];
-                let mut len = 0;
-                if failure.is_none() {
-                    let result;
-                    (len, result) = fill(file, piece);
-                    let shrank = (len < piece.len()).then_some(Problem::Changed);
-                    failure = result.err().map(Problem::Unreadable).or(shrank);
+        let (source, extents) = ((!is_read).then_some(file), holes.unwrap_or_else(|| vec![whole]));
+        let past = past
+            .filter(|(changes, _)| changes.keeps_tables && crate::name::key(name) != step::NAME);
+        let outcome =
+            match past.and_then(|past| Some((past, Summer::new(&extents, member.entry.size)?))) {
+                Some((past, summer)) => {
+                    self.hashed(member, (source, &extents), past, summer, (file, info))
                 }
-                piece[len..].fill(0);
-                self.output.write_all(piece)?;
-            }
-        }
-        Ok(failure)
+                None => self.whole(member, (source, &extents), |_| {}),
+            };
+        let has_changed = || !FileInfo::of(file).is_ok_and(|now| !now.was_written_since(info));
+        Ok(outcome?.map(|stored| Stored {
+            problem: stored.problem.or(has_changed().then_some(Problem::Changed)).or(problem),
+            is_unsettled: !is_settled,
+            ..stored
+        }))
     }
+
+    fn whole(
+        &mut self,
+        mut member: Member,
+        (source, extents): Data,
+        mut look: impl FnMut(&Window),
+    ) -> Outcome {
+        match headers(&mut member, extents) {
+            Ok(blocks) => self.output.write_all(&blocks)?,
+            Err(error) => return Ok(Err(error)),
+        }
+        let problem = self.content.show((source, extents), 0, |window| {
+            look(&window);
+            self.output.write_all(window.bytes).map(|()| window.bytes.len())
+        })?;
+        self.output.write_all(tar::write::padding(tar::write::data_len(extents)))?;
+        Ok(Ok(Stored {
+            entry: Some(member.entry),
+            is_partial: problem.is_some(),
+            problem,
+            ..Stored::default()
+        }))
+    }
+
+    /// The table comes from the very bytes that are stored or matched, so it fits what the chain gives.
+    fn hashed(
+        &mut self,
+        mut member: Member,
+        data: Data,
+        (changes, own): (&mut Changes, Option<&Row>),
+        mut summer: Summer,
+        (file, info): (&File, &FileInfo),
+    ) -> Outcome {
+        let (tables, identity) = (&mut changes.tables, tables::identity(file, info));
+        let (start, metadata) = (tables.len, member.to_bytes());
+        let mut stored = match tables.base(own, identity, !changes::is_coarse(info.modified)) {
+            None => {
+                let outcome = self.whole(member, data, |window| {
+                    summer.add(window.extent, window.start, window.bytes);
+                    tables.write(&summer.take(u64::MAX));
+                });
+                tables.write(&summer.finish(&metadata).0);
+                outcome?
+            }
+            Some((row, table)) => {
+                let is_own = row.key == member.entry.key();
+                let base = if is_own { Vec::new() } else { row.key };
+                member.is_sparse = false;
+                member.entry.patch = Some(Patch { base: base.clone(), ..Patch::default() }.into());
+                // Its header comes last, when it is too late to refuse.
+                if let Err(error) = headers(&mut member, &[]) {
+                    return Ok(Err(error));
+                }
+                let mut differ = Differ::new(table);
+                let problem = self.content.show(data, differ.reach(), |window| {
+                    let Window { extent, start, bytes, seen } = window;
+                    summer.add(extent, start + seen as u64, &bytes[seen..]);
+                    let is_end = start + bytes.len() as u64 == extent.end;
+                    let taken = differ.take((start, bytes, is_end), &summer, &mut self.output)?;
+                    tables.write(&summer.take(start + taken as u64));
+                    Ok(taken)
+                })?;
+                let (rest, likeness) = summer.finish(&metadata);
+                tables.write(&rest);
+                let is_same = is_own
+                    && !row.is_partial
+                    && problem.is_none()
+                    && likeness == differ.base.likeness
+                    && differ.is_same(member.entry.size);
+                if !is_same {
+                    differ.finish(&mut member, base, &mut self.output)?;
+                }
+                let entry = (!is_same).then_some(member.entry);
+                Ok(Stored { entry, is_partial: problem.is_some(), problem, ..Stored::default() })
+            }
+        };
+        stored.iter_mut().for_each(|it| it.table = Some((start..tables.len, identity)));
+        Ok(stored)
+    }
+}
+
+/// A file, unless it has been read already, and its extents.
+type Data<'d> = (Option<&'d File>, &'d [Range<u64>]);
+
+/// Fails for a member that readers would refuse.
+fn headers(member: &mut Member, data: &[Range<u64>]) -> io::Result<Vec<u8>> {
+    let blocks = tar::write::headers(member, data).map_err(Into::into);
+    blocks.and_then(|blocks| member.entry.check().map(|()| blocks)).map_err(io::Error::other)
 }
 
 fn open_file(seen: &Seen) -> io::Result<(File, FileInfo)> {
@@ -240,32 +284,4 @@ fn open_file(seen: &Seen) -> io::Result<(File, FileInfo)> {
         return Err(io::Error::other("something else took the file's place"));
     }
     Ok((file, info))
-}
-
-/// Where a file has data, in whole blocks of a tar. `None` if it has no holes, or cannot tell.
-fn extents(file: &File, size: u64) -> Option<Vec<Range<u64>>> {
-    let (mut extents, mut offset) = (Vec::<Range<u64>>::new(), 0);
-    while offset < size
-        && let Some(data) = sivcrypt_fs::next_data(file, offset).ok()?.filter(|it| it.start < size)
-    {
-        let start = (data.start - data.start % 512).max(offset);
-        let end = if extents.len() + 1 == limits::EXTENTS { size } else { data.end };
-        offset = end.max(start + 1).next_multiple_of(512).min(size);
-        extents.push(start..offset);
-    }
-    (extents.first() != Some(&(0..size))).then_some(extents)
-}
-
-/// Reads until the buffer is full, the file ends, or it fails, and gives the count in each case.
-fn fill(mut file: &File, buffer: &mut [u8]) -> (usize, io::Result<()>) {
-    let mut len = 0;
-    while len < buffer.len() {
-        match file.read(&mut buffer[len..]) {
-            Ok(0) => break,
-            Ok(count) => len += count,
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            Err(error) => return (len, Err(error)),
-        }
-    }
-    (len, Ok(()))
 }

@@ -37,6 +37,15 @@ pub(super) enum Contents {
     Unwanted,
 }
 
+impl Seen {
+    pub fn is_mount_point(&self) -> bool {
+        let above = if self.leaf == "." { ".." } else { "." };
+        let is_elsewhere = |it: FileInfo| it.id.device != self.info.id.device;
+        self.info.kind == FileKind::Folder
+            && self.folder.info(above.as_ref()).is_ok_and(is_elsewhere)
+    }
+}
+
 impl Found {
     pub fn key(&self) -> &[u8] {
         name::key(&self.name)
@@ -48,6 +57,7 @@ pub(super) struct Filter<'a> {
     pub matcher: &'a Matcher,
     pub protected: &'a Protected,
     pub one_file_system: bool,
+    pub own_prefix: Option<&'a str>,
 }
 
 /// The walk below one root.
@@ -157,9 +167,12 @@ impl<'a> Trees<'a> {
         leaf: &OsStr,
         judge: impl Fn(&Matcher, bool) -> Progress,
     ) {
-        let Filter { matcher, protected, one_file_system } = self.filter;
+        let Filter { matcher, protected, one_file_system, own_prefix } = self.filter;
+        let is_own =
+            |prefix| leaf.to_str().is_some_and(|it| it.starts_with(prefix) && it.ends_with(".siv"));
         // One of our temporary files may be this run's output, or a copy of a seed.
         if sivcrypt_fs::is_temporary_name(leaf)
+            || own_prefix.is_some_and(is_own)
             || folder.as_ref().is_ok_and(|it| protected.has_name(it, leaf))
         {
             return;

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use tar::Header;
 
-use super::{BLOCK, acl, pax};
-use crate::entry::{Entry, Kind, Member};
+use super::{BLOCK, acl, pax, step};
+use crate::entry::{Entry, Kind, Member, Patch};
 
 /// A ustar header with a good checksum.
 pub(super) fn parse(block: &[u8]) -> Option<&Header> {
@@ -41,7 +41,7 @@ pub(super) fn member(header: &Header, mut records: &[u8], before: u64) -> Option
     };
 
     let (mut seen, mut attributes, mut real_size) = (BTreeSet::new(), Vec::new(), None);
-    let mut remarks = None;
+    let (mut remarks, mut patch, mut is_part) = (None, [None; 4], false);
     while !records.is_empty() {
         let (keyword, value) = pax::take(&mut records)?;
         if !seen.insert(keyword) {
@@ -58,6 +58,11 @@ pub(super) fn member(header: &Header, mut records: &[u8], before: u64) -> Option
             (b"mtime", _) => entry.modified = pax::time_from_text(value)?,
             (b"GNU.sparse.realsize", _) => real_size = Some(pax::number(value)?),
             (b"GNU.sparse.major", b"1") | (b"GNU.sparse.minor", b"0") => {}
+            (b"SIVCRYPT.name", _) => patch[0] = Some(value),
+            (b"SIVCRYPT.base", [_, ..]) => patch[1] = Some(value),
+            (b"SIVCRYPT.size", _) => patch[2] = Some(value),
+            (b"SIVCRYPT.hash", _) => patch[3] = Some(value),
+            (b"SIVCRYPT.part", b"1") => is_part = true,
             (b"comment", _) => remarks = Some(value),
             (b"hdrcharset", b"BINARY") => {}
             _ => attributes.push(attribute(keyword, value)?),
@@ -72,8 +77,21 @@ pub(super) fn member(header: &Header, mut records: &[u8], before: u64) -> Option
         return None;
     }
     entry.size = real_size.unwrap_or(stored_len);
+    let may_hold_steps = entry.kind == Kind::File
+        && entry.name == step::NAME
+        && !is_sparse
+        && stored_len <= step::MOST_BYTES;
+    match patch {
+        [None, None, None, None] if may_hold_steps || !is_part => {}
+        [Some(name), base, Some(size), Some(hash)] if may_hold_steps && !is_part => {
+            (entry.name, entry.size) = (name.into(), pax::number(size)?);
+            let (base, hash) = (base.unwrap_or_default().into(), hash.try_into().ok()?);
+            entry.patch = Some(Patch { base, hash }.into());
+        }
+        _ => return None,
+    }
     entry.span = stored_len.checked_next_multiple_of(BLOCK as u64)?.checked_add(before)?;
-    let mut member = Member { entry, attributes, acl_names: Vec::new(), is_sparse };
+    let mut member = Member { entry, attributes, acl_names: Vec::new(), is_sparse, is_part };
     remarks.map_or(Some(()), |text| pax::remarks_from_text(text, &mut member))?;
     Some((member, stored_len))
 }

@@ -5,8 +5,10 @@
 
 pub(crate) mod acl;
 mod header;
+pub(crate) mod patch;
 mod pax;
 pub(crate) mod read;
+pub(crate) mod step;
 pub(crate) mod write;
 
 pub(crate) const BLOCK: usize = 512;

@@ -6,6 +6,7 @@ use std::ops::Range;
 use sivcrypt_format::Reader;
 use zeroize::Zeroizing;
 
+use super::step::{Step, Steps};
 use super::{BLOCK, OPENING, header, pax};
 use crate::entry::{Entry, Link, Member};
 use crate::error::{Error, Fault};
@@ -13,6 +14,10 @@ use crate::limits::{self, Limit};
 
 const BAD_HEADER: Fault = Fault::Malformed("a tar header is invalid");
 const BAD_MAP: Fault = Fault::Malformed("the map of a file's holes is invalid");
+const BAD_STEPS: Fault = Fault::Malformed("the steps of a patch are invalid");
+
+/// Gets each step with its offset in the file.
+pub(crate) type Take<'t> = &'t mut dyn FnMut(u64, Step) -> Result<(), Error>;
 
 pub(crate) struct TarReader<'r, 'a> {
     input: &'r mut Reader<'a>,
@@ -51,18 +56,61 @@ impl<'r, 'a> TarReader<'r, 'a> {
         .map_err(|fault| fault.of(self.number))
     }
 
-    /// Passes over any unread data. After the last member it reads the input to its end.
+    /// Passes over any unread data. After the last member it reads the input to its end. A patch
+    /// counts as one member, whose steps are checked and passed over.
     pub fn next(&mut self) -> Result<Option<Member>, Error> {
-        while self.data()?.is_some() {}
-        let padding = self.position.wrapping_neg() as usize % BLOCK;
-        self.blocks(padding).and_then(|_| self.member()).map_err(|fault| fault.of(self.number))
+        self.next_showing(&mut |_, _| Ok(()))
     }
 
     /// The next member, which must be as its record says.
     pub fn expect(&mut self, record: &Entry) -> Result<Member, Error> {
-        self.next()?
-            .filter(|member| member.entry == *record)
-            .ok_or(Fault::Disagreement.of(self.number))
+        self.next().and_then(|member| self.compare(member, record))
+    }
+
+    /// The same, with all of its content shown to `take`, be it a patch or not.
+    pub fn expect_showing(&mut self, record: &Entry, take: Take) -> Result<Member, Error> {
+        let member = self.next_showing(take).and_then(|member| self.compare(member, record))?;
+        while let Some((offset, bytes)) = self.data()? {
+            take(offset, Step::New(bytes))?;
+        }
+        Ok(member)
+    }
+
+    fn compare(&self, mut member: Option<Member>, record: &Entry) -> Result<Member, Error> {
+        member.iter_mut().for_each(|member| member.entry.is_new = record.is_new);
+        member.filter(|member| member.entry == *record).ok_or(Fault::Disagreement.of(self.number))
+    }
+
+    fn next_showing(&mut self, take: Take) -> Result<Option<Member>, Error> {
+        let (number, mut steps, mut span) = (self.number, Steps::default(), 0);
+        loop {
+            while self.data()?.is_some() {}
+            let padding = self.position.wrapping_neg() as usize % BLOCK;
+            let next = self.blocks(padding).and_then(|_| self.member());
+            let mut member = match next.map_err(|fault| fault.of(number))? {
+                Some(member) if member.is_part || member.entry.patch.is_some() => member,
+                _ if span > 0 => return Err(BAD_STEPS.of(number)),
+                other => return Ok(other),
+            };
+            let len = self.extents.pop().map_or(0, |data| data.end as usize);
+            let bytes = self.blocks(len).map_err(|fault| fault.of(number))?;
+            let mut rest = &bytes[..];
+            while !rest.is_empty() {
+                let (offset, step) = steps.next(&mut rest).ok_or(BAD_STEPS.of(number))?;
+                take(offset, step)?;
+            }
+            span += member.entry.span;
+            if !member.is_part {
+                member.entry.span = span;
+                let fits = steps.position == member.entry.size;
+                return if fits { Ok(Some(member)) } else { Err(BAD_STEPS.of(number)) };
+            }
+        }
+    }
+
+    /// Where the member's unread data goes in its file.
+    pub fn extents(&self) -> Vec<Range<u64>> {
+        self.extents.iter().rev().cloned().collect()
     }
 
     /// The next piece of the member's data, with its offset in the file.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use tar::{EntryType, Header};
 
-use super::{BLOCK, acl, pax};
+use super::{BLOCK, acl, pax, step};
 use crate::entry::{Kind, Link, Member};
 use crate::limits::{self, Limit};
 
@@ -26,7 +26,7 @@ pub(crate) fn padding(len: u64) -> &'static [u8] {
 /// All that goes before the bytes of `extents`. It sets the entry's span.
 pub(crate) fn headers(member: &mut Member, extents: &[Range<u64>]) -> Result<Vec<u8>, Limit> {
     let map = if member.is_sparse { sparse_map(extents, member.entry.size) } else { Vec::new() };
-    let data_len: u64 = extents.iter().map(|extent| extent.end - extent.start).sum();
+    let data_len = data_len(extents);
     let (header, records) = describe(member, map.len() as u64 + data_len);
     if records.len() > limits::RECORD_BYTES {
         return Err(Limit::Attributes);
@@ -98,7 +98,18 @@ fn put_strings(member: &Member, header: &mut Header, records: &mut Vec<u8>) {
     let (entry, fields) = (&member.entry, header.as_ustar_mut().expect("it was made as one"));
     let name = [&entry.name[..], if entry.kind == Kind::Folder { b"/" } else { b"" }].concat();
     let mut long: Vec<(&[u8], &[u8])> = Vec::new();
-    if member.is_sparse {
+    if member.is_part {
+        pax::put(records, b"SIVCRYPT.part", b"1");
+    }
+    if let Some(patch) = &entry.patch {
+        fill(&mut fields.name, step::NAME);
+        pax::put(records, b"SIVCRYPT.name", &name);
+        if !patch.base.is_empty() {
+            pax::put(records, b"SIVCRYPT.base", &patch.base);
+        }
+        pax::put(records, b"SIVCRYPT.size", entry.size.to_string().as_bytes());
+        pax::put(records, b"SIVCRYPT.hash", &patch.hash);
+    } else if member.is_sparse {
         // A tar that knows no holes must not take the map and the data for the file.
         fill(&mut fields.name, &[b"GNUSparseFile.0/", &name[..]].concat());
         pax::put(records, b"GNU.sparse.major", b"1");
@@ -150,6 +161,28 @@ fn put_extension(blocks: &mut Vec<u8>, kind: EntryType, name: &[u8], records: &[
     for piece in [header.as_bytes(), records, padding(records.len() as u64)] {
         blocks.extend_from_slice(piece);
     }
+}
+
+/// Where a file has data, in whole blocks. `next_data` finds the first from an offset on.
+pub(crate) fn extents<E>(
+    size: u64,
+    mut next_data: impl FnMut(u64) -> Result<Option<Range<u64>>, E>,
+) -> Result<Vec<Range<u64>>, E> {
+    let (mut extents, mut offset) = (Vec::<Range<u64>>::new(), 0);
+    while offset < size
+        && let Some(data) = next_data(offset)?.filter(|it| it.start < size)
+    {
+        let start = (data.start - data.start % BLOCK as u64).max(offset);
+        let end = if extents.len() + 1 == limits::EXTENTS { size } else { data.end };
+        offset = end.max(start + 1).next_multiple_of(BLOCK as u64).min(size);
+        let joined = extents.pop_if(|last| last.end == start).map_or(start, |last| last.start);
+        extents.push(joined..offset);
+    }
+    Ok(extents)
+}
+
+pub(crate) fn data_len(extents: &[Range<u64>]) -> u64 {
+    extents.iter().map(|extent| extent.end - extent.start).sum()
 }
 
 /// GNU's format 1.0. An empty extent at the end gives a file its last hole.

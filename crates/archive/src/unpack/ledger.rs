@@ -6,9 +6,7 @@ use std::path::Path;
 
 use tempfile::SpooledTempFile;
 
-use crate::entry::{AclName, Entry, Member};
-use crate::fields::{BadField, Fields, put_number, put_string};
-use crate::limits::RECORD_BYTES;
+use crate::entry::Member;
 
 const IN_MEMORY: usize = 4 << 20;
 
@@ -27,18 +25,7 @@ impl Ledger {
     }
 
     pub fn put(&mut self, member: &Member) -> io::Result<Ticket> {
-        let mut bytes = Vec::new();
-        member.entry.write_record(&mut bytes);
-        put_number(&mut bytes, member.attributes.len() as u64);
-        member
-            .attributes
-            .iter()
-            .flat_map(|(name, value)| [name, value])
-            .for_each(|it| put_string(&mut bytes, it));
-        for AclName { is_group, number, name } in &member.acl_names {
-            put_number(&mut bytes, u64::from(*number) << 1 | u64::from(*is_group));
-            put_string(&mut bytes, name);
-        }
+        let bytes = member.to_bytes();
         let start = self.0.seek(SeekFrom::End(0))?;
         self.0.write_all(&bytes).map(|()| Ticket { start, len: bytes.len() as u32 })
     }
@@ -47,24 +34,6 @@ impl Ledger {
         let mut bytes = vec![0; len as usize];
         self.0.seek(SeekFrom::Start(start))?;
         self.0.read_exact(&mut bytes)?;
-        parse(&bytes).map_err(|_| io::ErrorKind::InvalidData.into())
+        Member::from_bytes(&bytes)
     }
-}
-
-fn parse(mut bytes: &[u8]) -> Result<Member, BadField> {
-    // An ACL is longer as an attribute than as text.
-    let string = |bytes: &mut &[u8]| bytes.string_up_to(2 * RECORD_BYTES);
-    let mut member = Member { entry: Entry::read_record(&mut bytes)?, ..Member::default() };
-    for _ in 0..bytes.number::<u32>()? {
-        member.attributes.push((string(&mut bytes)?, string(&mut bytes)?));
-    }
-    while !bytes.is_empty() {
-        let both: u64 = bytes.number()?;
-        member.acl_names.push(AclName {
-            is_group: both & 1 == 1,
-            number: (both >> 1) as u32,
-            name: string(&mut bytes)?,
-        });
-    }
-    Ok(member)
 }

@@ -5,6 +5,7 @@ mod extract;
 mod ledger;
 mod metadata;
 pub(crate) mod options;
+mod patched;
 mod plan;
 mod planned;
 mod selection;
@@ -16,16 +17,14 @@ mod tree;
 use std::io::Write;
 use std::path::Path;
 
-use sivcrypt_format::{Reader, Unlocked};
-
 use self::options::{Unpacked, Unpacker};
 use self::plan::Plan;
 use self::planned::Planned;
 use self::selection::Selection;
 use self::tree::Tree;
+use crate::chain::{Archive, Readers};
 use crate::error::{Error, Notice};
 use crate::pattern::Pattern;
-use crate::read::{self, Sources};
 
 impl Unpacker {
     /// Restores the tree as of the newest of a full archive and its increments, given in any
@@ -35,55 +34,52 @@ impl Unpacker {
     /// damage, in an input that is to be [salvaged](sivcrypt_format::Input::salvage).
     pub fn unpack<'a>(
         &self,
-        archives: impl IntoIterator<Item = Unlocked<'a>>,
+        archives: impl IntoIterator<Item = impl Into<Archive<'a>>>,
         destination: impl AsRef<Path>,
         mut notify: impl FnMut(Notice),
     ) -> Result<Unpacked, Error> {
-        // Nothing gets its name before its archive has ended.
-        let archives = Vec::from_iter(archives.into_iter().map(|archive| archive.withheld(true)));
-        let is_trusted = self.trusts || archives.iter().all(Unlocked::is_from_a_known_writer);
-        let needs_catalog = self.only.iter().any(Pattern::may_be_exact);
-        let Sources { mut archives, catalog } =
-            Sources::open(archives, needs_catalog, &mut notify)?;
+        let mut readers = Readers::new(archives);
+        let is_trusted = self.trusts || readers.are_from_known_writers();
+        let is_streamed =
+            !self.only.iter().any(Pattern::may_be_exact) && readers.is_one_stream()?;
+        let catalog = (!is_streamed).then(|| readers.catalog(&mut notify)).transpose()?;
         let selection = Selection::new(self, catalog.as_ref())?;
         let mut tree = Tree::new(self, destination.as_ref(), is_trusted, &mut notify)?;
         let catalog = match catalog {
-            None => streamed::unpack(&mut archives[0], &selection, &mut tree)?,
+            None => streamed::unpack(readers.open(0)?, &selection, &mut tree)?,
             Some(catalog) => {
-                let mut plan = Plan::new(
-                    &catalog,
-                    &selection,
-                    &mut tree,
-                    archives.iter().any(Reader::salvages),
-                )?;
+                let mut plan = Plan::new(&catalog, &selection, &mut tree, readers.salvages)?;
                 selection.check_all_matched()?;
+                // Patches are read by themselves, and much of what they replace is never needed.
+                let is_whole =
+                    self.only.is_empty() && !catalog.indexes.iter().any(|it| it.1.has_patches);
                 for (place, (number, index)) in (0..).zip(&catalog.indexes) {
                     Planned { number: *number, place, index, plan: &mut plan, tree: &mut tree }
-                        .unpack(&mut archives[*number], self.only.is_empty())?;
+                        .unpack(&mut readers, is_whole)?;
                 }
+                patched::unpack((&catalog, &mut readers), &mut plan, &mut tree)?;
                 plan.finish(&mut tree).map(|()| catalog)?
             }
         };
         let unmatched =
             selection.excluded.unmatched().map(|pattern| Notice::Unmatched(pattern.given.clone()));
-        read::mended(&archives).chain(unmatched).for_each(&mut *tree.notify);
-        drop(archives);
+        readers.mended().into_iter().chain(unmatched).for_each(&mut *tree.notify);
+        selection.marks(&catalog).for_each(&mut *tree.notify);
         tree.commit(&catalog)
     }
 
     /// Writes the content of the one regular file that is selected, and gives its length.
     pub fn extract<'a>(
         &self,
-        archives: impl IntoIterator<Item = Unlocked<'a>>,
+        archives: impl IntoIterator<Item = impl Into<Archive<'a>>>,
         mut output: impl Write,
         mut notify: impl FnMut(Notice),
     ) -> Result<u64, Error> {
-        let Sources { mut archives, catalog } = Sources::open(archives, true, &mut notify)?;
-        let (selection, catalog) =
-            (Selection::new(self, catalog.as_ref())?, catalog.ok_or(Error::NotOneFile)?);
-        let len =
-            extract::extract((&catalog, &mut archives), &selection, &mut output, &mut notify)?;
-        read::mended(&archives).for_each(notify);
+        let mut readers = Readers::new(archives);
+        let catalog = readers.catalog(&mut notify)?;
+        let selection = Selection::new(self, Some(&catalog))?;
+        let len = extract::extract((&catalog, &mut readers), &selection, &mut output, &mut notify)?;
+        readers.mended().into_iter().chain(selection.marks(&catalog)).for_each(notify);
         Ok(len)
     }
 }

@@ -8,10 +8,10 @@ use sivcrypt_format::Reader;
 use super::plan::Plan;
 use super::tree::Tree;
 use crate::catalog::Item;
+use crate::chain::{Readers, as_damage, of};
 use crate::entry::Kind;
 use crate::error::{Error, Fault, Notice};
 use crate::index::Index;
-use crate::read::{as_damage, of};
 use crate::tar::read::TarReader;
 
 /// The most that a frame holds. To pass over less is no cheaper than to read it.
@@ -29,8 +29,12 @@ pub(super) struct Planned<'r, 'c, 'a> {
 impl Planned<'_, '_, '_> {
     /// A whole read also checks the seek table and the signature's trailer. Salvage starts as one,
     /// and after damage goes on like a selection: with each stretch of frames that is wanted.
-    pub fn unpack(&mut self, archive: &mut Reader, whole: bool) -> Result<(), Error> {
-        let (number, salvages) = (self.number, archive.salvages());
+    pub fn unpack(&mut self, readers: &mut Readers, whole: bool) -> Result<(), Error> {
+        let (number, salvages) = (self.number, readers.salvages);
+        if !whole && !salvages && self.next_stretch(0).is_none() {
+            return Ok(());
+        }
+        let archive = readers.open(number)?;
         // If the index was rebuilt, the damage is known.
         let mut is_damage_reported = self.index.id.is_none();
         let mut survive = |planned: &mut Self, error| {
@@ -91,7 +95,7 @@ impl Planned<'_, '_, '_> {
         for row in rows {
             let (item, mut member) =
                 (Item { archive: self.place, row }, tar.expect(&self.index.entry(row))?);
-            if !*self.plan.wants(item) {
+            if !*self.plan.wants(item) || member.entry.patch.is_some() {
                 continue;
             } else if member.entry.kind == Kind::Folder {
                 self.tree.folder(&member)?;
@@ -108,7 +112,8 @@ impl Planned<'_, '_, '_> {
     /// Without a seek table each read starts at the beginning, so there is then only one.
     fn next_stretch(&self, from: u32) -> Option<(u32, u32)> {
         let wanted = &self.plan.wanted[self.place as usize];
-        let mut rows = (from..wanted.len() as u32).filter(|&row| wanted[row as usize]);
+        let mut rows = (from..wanted.len() as u32)
+            .filter(|&row| wanted[row as usize] && !self.index.is_patch(row));
         let first = rows.next()?;
         let mut last = first;
         for row in rows {

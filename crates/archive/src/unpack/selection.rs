@@ -3,7 +3,7 @@
 use super::options::Unpacker;
 use crate::catalog::Catalog;
 use crate::entry::{Entry, Kind};
-use crate::error::Error;
+use crate::error::{Error, Notice};
 use crate::name;
 use crate::pattern::Matcher;
 
@@ -58,6 +58,19 @@ impl Selection {
             key.clone_into(&mut passed.key);
         }
         Ok(None)
+    }
+
+    /// The marks on what is selected, or above it.
+    pub fn marks(&self, catalog: &Catalog) -> impl Iterator<Item = Notice> {
+        let is_selected = |entry: Entry| self.has(&entry.name, entry.kind == Kind::Folder);
+        let bears = move |key: &[u8]| {
+            let entries =
+                catalog.find(key, u32::MAX).map(|it| it.0).into_iter().chain(catalog.below(key));
+            self.has(name::of_key(key), false)
+                || entries.map(|item| catalog.entry(item)).any(is_selected)
+        };
+        let marks = catalog.marks().filter(move |(key, _)| bears(key));
+        marks.map(|(key, problem)| Notice::Entry(name::to_path(name::of_key(&key)), problem))
     }
 
     pub fn check_all_matched(&self) -> Result<(), Error> {

@@ -16,7 +16,7 @@ pub(super) fn unpack(
 ) -> Result<Catalog, Error> {
     let mut passed = Passed::new();
     let catalog = read::read_through(archive, |link, member, tar| {
-        if link.sequence > 0 {
+        if !link.is_full() {
             return Err(Fault::Gap { sequence: link.sequence, missing: 0 }.of(0));
         }
         let Some(above) = selection.take(&member.entry, &mut passed, || tree.hold(&member))? else {

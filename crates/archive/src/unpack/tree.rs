@@ -173,7 +173,43 @@ impl<'a> Tree<'a> {
             self.count(entry);
             return Ok(());
         };
-        let Err(mishap) = fill(&file, entry.size, tar) else { return self.close(file, member) };
+        match fill(&file, entry.size, tar) {
+            Ok(()) => self.close(file, member),
+            Err(mishap) => self.abandon(file, entry, mishap),
+        }
+    }
+
+    /// Makes a file of holes, for its data to come in any order. Says whether it is there.
+    pub fn reserve(&mut self, entry: &Entry) -> Result<bool, Error> {
+        let Some(key) = self.key_for(&entry.name) else { return Ok(false) };
+        let made = self
+            .site
+            .place(key)
+            .and_then(|(folder, leaf)| Ok(folder.create_file(leaf, Access::Private)?));
+        let Some(file) = self.settle(&entry.name, made)? else { return Ok(false) };
+        match file.set_len(entry.size) {
+            Ok(()) => Ok(true),
+            Err(error) => self.abandon(file, entry, Mishap::File(error)).map(|()| false),
+        }
+    }
+
+    /// Does something to a file that this run has made.
+    pub fn with_staged<T>(
+        &mut self,
+        (action, name): (&'static str, &[u8]),
+        work: impl FnOnce(&Folder, &OsStr) -> io::Result<T>,
+    ) -> Result<T, Error> {
+        let staged = self.site.staged(stripped(name, self.options.strips).unwrap_or_default());
+        staged.and_then(|(folder, leaf)| Ok(work(&folder, leaf)?)).map_err(
+            |refusal| match refusal {
+                Refusal::Entry(error) => self.failure(action, name, error),
+                Refusal::Run(error) => error,
+            },
+        )
+    }
+
+    /// A file that is too large for its disk costs only itself.
+    fn abandon(&mut self, file: File, entry: &Entry, mishap: Mishap) -> Result<(), Error> {
         let is_too_large = |error: &io::Error| match error.kind() {
             ErrorKind::FileTooLarge | ErrorKind::InvalidInput => true,
             ErrorKind::StorageFull => {
@@ -187,7 +223,7 @@ impl<'a> Tree<'a> {
             Mishap::Archive(error) => Err(error),
         };
         drop(file);
-        folder.remove(leaf).map_err(|error| self.failure("remove", &entry.name, error))?;
+        self.with_staged(("remove", &entry.name), Folder::remove)?;
         result.map(|error| self.refuse(&entry.name, Problem::NotRestored(error)))
     }
 
@@ -209,7 +245,7 @@ impl<'a> Tree<'a> {
         folder.create_special(leaf, kind, entry.device).map(|()| None)
     }
 
-    fn close(&mut self, file: File, member: &Member) -> Result<(), Error> {
+    pub fn close(&mut self, file: File, member: &Member) -> Result<(), Error> {
         self.restore(Node::Open(&file), member, false);
         if self.site.stages.syncs_each {
             TreeSync::alone(&file)

@@ -127,11 +127,6 @@ impl<'a> Reader<'a> {
         !matches!(*self.body, Body::Log(_)) && self.body.stored().as_file().is_some()
     }
 
-    /// Whether its input is to be [salvaged](crate::Input::salvage).
-    pub fn salvages(&self) -> bool {
-        self.on_damage == OnDamage::Salvage
-    }
-
     /// Makes a pipe or armor seekable, by copying it to a temporary file, still encrypted. Nothing
     /// may have been read yet.
     pub fn spool(&mut self) -> Result<(), Error> {

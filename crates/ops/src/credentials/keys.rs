@@ -40,7 +40,7 @@ pub struct Keys {
 /// Keys that have been read, before it is known which of them open other credentials.
 pub(crate) struct ReadKeys {
     pub secrets: Secrets,
-    asks_passphrase: bool,
+    pub asks_passphrase: bool,
     signers: Vec<Signer>,
 }
 

@@ -59,6 +59,7 @@ pub struct Locks {
     pub(crate) has_secrets: bool,
     pub(crate) has_recipients: bool,
     pub(crate) has_frames: bool,
+    pub(crate) compresses: bool,
     pub(crate) suits_logs: bool,
     deterministic: bool,
     content: Content,
@@ -83,6 +84,16 @@ impl LockOptions {
 
     /// Recipients alone need no seed if the file key is not new.
     pub(crate) fn read(self, vault: &mut Vault, makes_file_keys: bool) -> Result<Locks, Failure> {
+        self.read_beside(Secrets::default(), vault, makes_file_keys)
+    }
+
+    /// `shared` have been read already, and lock too.
+    pub(crate) fn read_beside(
+        self,
+        shared: Secrets,
+        vault: &mut Vault,
+        makes_file_keys: bool,
+    ) -> Result<Locks, Failure> {
         let (usual, session) = (KdfCost::default(), vault.session.clone());
         let (memory, passes) = (
             self.kdf_memory_kib.unwrap_or(usual.memory_kib()),
@@ -107,8 +118,10 @@ impl LockOptions {
             _ => Ok(()),
         };
         // Once before anything is read, and once for the locks that are left.
-        refuse_unless(!self.credentials.is_empty(), asks_passphrase)?;
+        refuse_unless(!self.credentials.is_empty() || !shared.is_empty(), asks_passphrase)?;
         let mut secrets = vault.secrets(self.credentials)?;
+        secrets.openers.extend(shared.openers);
+        secrets.passphrase = secrets.passphrase.or(shared.passphrase);
         let public_keys = public_keys(self.recipients, vault)?;
         let signing_key = self.sign.map(|given| signing_key(given, vault)).transpose()?;
         if !self.both_roles {
@@ -168,6 +181,7 @@ impl LockOptions {
             has_secrets,
             has_recipients,
             has_frames,
+            compresses: self.compress > Some(0),
             suits_logs: !(has_passphrase
                 || has_frames
                 || self.armor

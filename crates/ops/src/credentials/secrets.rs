@@ -69,6 +69,13 @@ impl Secrets {
         })
     }
 
+    /// Those that can lock too.
+    pub fn without_identities(&self) -> Self {
+        let mut left = self.clone();
+        left.openers.retain(|held| matches!(held.value.0, Opener::Key(_)));
+        left
+    }
+
     pub fn has_plugin(&self) -> bool {
         self.openers.iter().any(|held| matches!(held.value.0, Opener::Plugin(_)))
     }

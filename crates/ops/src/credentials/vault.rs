@@ -88,6 +88,7 @@ impl Vault {
                 self.session.credential_ids.extend(FileInfo::of(file).map(|it| it.id))
             }
             Given::Variable(name) => {
+                self.session.secret_variables.push(name.clone());
                 self.withheld.lock().unwrap_or_else(PoisonError::into_inner).push(name.clone())
             }
             Given::Value(_) => {}

@@ -122,16 +122,30 @@ impl Keys {
             return Ok(Transfer::default());
         };
         let is_staged = sink.output().is_some_and(|output| output.is_staged());
-        let findings =
-            unlocked.withheld(is_staged).copy_to(&mut sink).map_err(|error| match error {
+        let may_have_patches = !is_range && unlocked.place().is_some_and(|it| it.has_patches);
+        let copy = |mut reader: Reader<'static>| {
+            if may_have_patches {
+                reader.keep_index();
+            }
+            reader.copy_to(&mut sink).map(|findings| (findings, reader))
+        };
+        let (findings, mut reader) =
+            unlocked.withheld(is_staged).reader().and_then(copy).map_err(|error| match error {
                 Error::NotSeekable => Failure::usage(
                     "a negative offset needs a binary file, not a pipe or armored text",
                 )
                 .about(&name),
                 _ => Failure::in_transfer(error, &name, &sink.name),
             })?;
-        let loss =
-            verdict::of_payload(&findings, "lost, and written as zeros").map(|it| it.about(&name));
+        let mut loss = verdict::of_payload(&findings, "lost, and written as zeros");
+        if may_have_patches
+            && loss.is_none()
+            && sivcrypt_archive::has_patches(&mut reader).about(&name)?
+        {
+            let message = "this increment holds patches, which tar cannot restore";
+            loss = Some(Failure::new(Status::Incomplete, message).remedy(Remedy::UnpackPatches));
+        }
+        let loss = loss.map(|it| it.about(&name));
         match (sink.output(), &loss) {
             (Some(output), Some(_)) => output.set_modified(None),
             (Some(output), None) if is_stale => output.replace_with_time(modified),

@@ -2,8 +2,10 @@
 
 pub mod decrypt;
 mod encrypt;
+pub mod history;
 pub mod keygen;
 pub mod pack;
+pub mod prune;
 pub mod rekey;
 pub mod repair;
 mod state;

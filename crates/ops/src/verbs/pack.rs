@@ -5,18 +5,19 @@ use std::fs::File;
 use std::io::{self, IoSlice, Read, Write};
 use std::path::{Path, PathBuf};
 
-use sivcrypt_archive::{Error, Packed, Packer};
-use sivcrypt_format::{Container, Input};
-use sivcrypt_fs::{FileId, FileInfo, FileKind};
+use sivcrypt_archive::{Continuation, Error, Notice, Packed, Packer};
+use sivcrypt_fs::{FileId, FileInfo, FileKind, FileTrace};
 
-use super::state::State;
+use super::state::{Circumstances, Replaced, State};
+use crate::clock;
+use crate::consumer::Consumer;
 use crate::credentials::given::Given;
 use crate::credentials::locks::Locks;
 use crate::environment;
 use crate::escape::escape;
 use crate::failure::{About, Failure, Status, cannot};
-use crate::remedy::Remedy;
-use crate::target::{OutputOptions, Sink, Target};
+use crate::shelf::{self, FolderShelf, Shelf};
+use crate::target::{OutputOptions, Outputs, Sink, Target};
 use crate::ui::Ui;
 
 /// What goes into an archive. The fields are those of [`Packer`].
@@ -34,88 +35,193 @@ pub struct PackOptions {
     pub verbose: bool,
     /// The file that keeps the state. It advances only once the archive is known to be stored.
     pub snapshot: Option<PathBuf>,
+    /// Starts a new chain in the same series.
+    pub full: bool,
+    /// Goes on with the chain, even under other locks.
+    pub same_chain: bool,
+    pub whole_files: bool,
+    pub recheck: bool,
     pub force: bool,
     pub no_sync: bool,
 }
 
+/// Where an archive goes. All but a file need a state, and name the archive themselves.
+pub enum Delivery {
+    /// A file, a device or a pipe.
+    File(Target),
+    /// A folder that holds the chain. If it does not, the archive is a full one.
+    Folder(PathBuf),
+    /// A folder that an uploader empties.
+    Outbox(PathBuf),
+    /// A program and its arguments, in which `{}` becomes the name.
+    Command(Vec<OsString>),
+    /// Another kind of store, and whether it holds the chain.
+    Store(Box<dyn Shelf + Send>, bool),
+}
+
 impl Locks {
-    /// Writes and commits an archive, for which the locks need a level of compression, if only 0.
-    /// A file that changes, vanishes or cannot be read goes to `report`, and is no error.
+    /// Writes and commits an archive, for which the locks need a level of compression, if only 0,
+    /// and gives its name too. A file that changes, vanishes or cannot be read goes to `report`, and
+    /// is no error.
     pub fn pack(
         &self,
         mut options: PackOptions,
-        target: Target,
+        delivery: Delivery,
         report: &mut dyn FnMut(Failure),
-    ) -> Result<Packed, Failure> {
+    ) -> Result<(Packed, String), Failure> {
         if !self.has_frames {
             return Err(Failure::usage("the locks of an archive need compress or pad"));
         }
-        let name = target.name.clone();
-        let failed = |error| match error {
-            Error::Output(error) => Failure::from(error).about(&name),
-            error => Failure::of_archives(error, &[]),
+        let mut packer = options.packer(self)?;
+        let (target, mut shelf, checks_shelf): (_, Option<Box<dyn Shelf>>, _) = match delivery {
+            Delivery::File(target) => (Some(target), None, false),
+            Delivery::Folder(path) => (None, Some(Box::new(FolderShelf(path))), true),
+            Delivery::Outbox(path) => (None, Some(Box::new(FolderShelf(path))), false),
+            Delivery::Command(line) => (
+                None,
+                Some(Box::new(Consumer::new(line, self.session.secret_variables.clone())?)),
+                false,
+            ),
+            Delivery::Store(store, holds_chain) => (None, Some(store), holds_chain),
         };
-        let packer = Packer::within(&options.directory, &options.paths).map_err(failed)?;
-        let mut packer = packer
-            .one_file_system(options.one_file_system)
-            .solid(options.solid)
-            .verbose(options.verbose);
-        for list in std::mem::take(&mut options.exclude_from) {
-            let (name, text) = read_list(list)?;
-            packer = packer.exclude_list(name, &text);
+        if options.snapshot.is_none()
+            && (shelf.is_some()
+                || options.full
+                || options.same_chain
+                || options.whole_files
+                || options.recheck)
+        {
+            return Err(Failure::usage("this needs a snapshot's state"));
         }
-        let packer = options.exclude.iter().fold(packer, Packer::exclude);
-        packer.check().map_err(failed)?;
         let rules = OutputOptions {
-            force: options.force,
+            force: options.force && shelf.is_none(),
             no_sync: options.no_sync,
             ..OutputOptions::default()
         };
-        let outputs = self.session.outputs(rules, self.content(), options.input_at(&target)?);
-
-        outputs.check(&target)?;
+        let input = target.as_ref().map(|it| options.input_at(it)).transpose()?.flatten();
+        let outputs = self.session.outputs(rules, self.content(), input);
+        target.iter().try_for_each(|it| outputs.check(it))?;
         options.snapshot.as_deref().map_or(Ok(()), State::check)?;
         let encryptor = self.encryptor()?;
+
+        let named = target.as_ref().and_then(Target::location).map(|it| it.path().into());
         let own = [
             self.seed_path.clone(),
             environment::default_seed_file(),
             sivcrypt_fs::counter_path(),
             options.snapshot.clone(),
+            named,
         ];
-        let own = own.into_iter().flatten().chain(target.location().map(|it| it.path().into()));
-        let mut packer = own.fold(packer, Packer::leave_out);
-        let replaces_archive =
-            target.open_existing().is_some_and(|file| may_be_an_archive(Input::from(file)))
-                || target.existing().is_some_and(|it| {
-                    it.kind == FileKind::BlockDevice || target.open_existing().is_none()
-                });
-        let mut sink = outputs.create(target)?;
+        packer = own.into_iter().flatten().fold(packer, Packer::leave_out);
+        let mut replaced = target.as_ref().map(Replaced::by).unwrap_or_default();
+        let mut sink = target.map(|it| outputs.create(it)).transpose()?;
+        if let Some(output) = sink.as_mut().and_then(Sink::output) {
+            packer = packer.leave_out_open(output.file());
+            if !output.is_staged()
+                && FileInfo::of(output.file()).is_ok_and(|it| it.kind == FileKind::File)
+            {
+                replaced =
+                    FileTrace::of(output.file()).map_or(Replaced::Unknown, Replaced::Emptied);
+            }
+        }
+        let mut notify =
+            |notice| self.session.judge(notice, &[]).into_iter().for_each(&mut *report);
+        let Some(path) = &options.snapshot else {
+            let mut sink = sink.expect("only a file needs no state");
+            let name = sink.name.clone();
+            let writer = encryptor.writer(Counted(&mut sink, &*self.session.ui)).about(&name)?;
+            let packed = packer.pack(writer, notify).map_err(failed(&name))?;
+            return sink.commit().map(|_| (packed, name));
+        };
         // Held only from here: where files take no locks, it and the seed may need the same folder's.
-        let open =
-            |path| State::open(path, &mut sink, replaces_archive, !options.no_sync, &self.session);
-        let mut state = options.snapshot.as_deref().map(open).transpose()?;
-        if let Some(state) = &mut state {
-            packer = packer.snapshot(state.earlier.take());
-        }
-        packer = sink
-            .output()
-            .into_iter()
-            .fold(packer, |packer, output| packer.leave_out_open(output.file()));
+        let run = Circumstances {
+            full: options.full,
+            same_chain: options.same_chain,
+            replaced: (replaced, sink.as_ref().map_or("", |it| &it.name)),
+            shelf: shelf.as_deref(),
+            checks_shelf,
+            syncs: !options.no_sync,
+        };
+        let state = State::reserve(path, encryptor, &run, &self.session)?;
+        self.pack_next(packer, state, (sink, shelf.as_deref_mut(), &outputs), &mut notify)
+    }
 
-        let writer = encryptor.writer(Counted(&mut sink, &*self.session.ui)).about(&name)?;
-        let notify = |notice| self.session.judge(notice, &[]).into_iter().for_each(&mut *report);
-        let mut packed = packer.pack(writer, notify).map_err(failed)?;
-        sink.commit()?;
-        if let (Some(state), Some(snapshot)) = (state, packed.snapshot.take()) {
-            state
-                .save(snapshot, &self.session)
-                .map_err(|it| it.remedy(Remedy::NextIncrementIsLarger))?;
+    /// There is either a sink or a shelf.
+    fn pack_next(
+        &self,
+        packer: Packer,
+        mut state: State,
+        (sink, mut shelf, outputs): (Option<Sink>, Option<&mut (dyn Shelf + 'static)>, &Outputs),
+        notify: &mut dyn FnMut(Notice),
+    ) -> Result<(Packed, String), Failure> {
+        let about =
+            [&state.snapshot.series.unwrap_or_default()[..], &state.snapshot.runs.to_le_bytes()]
+                .concat();
+        let secret = state.encryptor.new_secret(&about)?;
+        let (place, next) = (
+            state.snapshot.place(&secret, clock::now()),
+            state.successor(!outputs.options.no_sync)?,
+        );
+        let mut sink = match &mut shelf {
+            Some(shelf) => outputs.create(shelf.start(&shelf::name_of(&place))?)?,
+            None => sink.expect("without a shelf there is a sink"),
+        };
+        let name = sink.name.clone();
+        let is_storage = |it: FileInfo| matches!(it.kind, FileKind::File | FileKind::BlockDevice);
+        let file =
+            sink.output().map(|it| it.file()).filter(|it| FileInfo::of(it).is_ok_and(is_storage));
+        file.into_iter().for_each(|file| state.note_output(file));
+        let (has_file, is_confirmed) = (file.is_some(), file.is_some() || shelf.is_some());
+        if !is_confirmed {
+            self.session.warn(format_args!(
+                "{}: it does not advance, since nothing confirms that {name} keeps the archive; write that to a file, or use --to-command",
+                state.name
+            ));
         }
-        Ok(packed)
+        let (mut kept, mut dropped) = (next.file(), io::sink());
+        let continuation = Continuation {
+            snapshot: &state.snapshot,
+            file: state.locked.file(),
+            next: if is_confirmed { &mut kept } else { &mut dropped },
+            place,
+            secret: &secret,
+        };
+        let writer = state.encryptor.writer(Counted(&mut sink, &*self.session.ui)).about(&name)?;
+        let packer = packer.leave_out_series(shelf::short(&place.series) + "-");
+        let (packed, written) =
+            packer.pack_next(writer, continuation, notify).map_err(failed(&name))?;
+        sink.commit()?;
+        shelf.as_mut().map_or(Ok(()), |it| it.confirm())?;
+        if is_confirmed {
+            state.advance((next, written), &self.session)?;
+        }
+        Ok((packed, if has_file || !is_confirmed { name } else { shelf::name_of(&place) }))
+    }
+}
+
+fn failed(output: &str) -> impl Fn(Error) -> Failure {
+    move |error| match error {
+        Error::Output(error) => Failure::from(error).about(output),
+        error => Failure::of_archives(error, &[]),
     }
 }
 
 impl PackOptions {
+    fn packer(&mut self, locks: &Locks) -> Result<Packer, Failure> {
+        let packer = Packer::within(&self.directory, &self.paths).map_err(failed(""))?;
+        let packer =
+            packer.one_file_system(self.one_file_system).solid(self.solid).verbose(self.verbose);
+        // A patch's size tells of the content, as compression does.
+        let mut packer =
+            packer.whole_files(self.whole_files || !locks.compresses).recheck(self.recheck);
+        for list in std::mem::take(&mut self.exclude_from) {
+            let (name, text) = read_list(list)?;
+            packer = packer.exclude_list(name, &text);
+        }
+        let packer = self.exclude.iter().fold(packer, Packer::exclude);
+        packer.check().map_err(failed("")).map(|()| packer)
+    }
+
     /// The input that `target` would replace. `*` may name the last run's archive, which it may.
     fn input_at(&self, target: &Target) -> Result<Option<FileId>, Failure> {
         let absolute =
@@ -158,14 +264,6 @@ fn read_list(list: Given) -> Result<(PathBuf, Vec<u8>), Failure> {
             .about(escape(name)));
     }
     Ok((name, text))
-}
-
-fn may_be_an_archive(input: Input) -> bool {
-    match Container::open(input) {
-        Ok(container) => container.header().has_frames(),
-        Err(sivcrypt_format::Error::NotSivcrypt(_)) => false,
-        Err(_) => true,
-    }
 }
 
 struct Counted<'a>(&'a mut Sink, &'a dyn Ui);

@@ -18,21 +18,38 @@ from ._errors import (
 )
 from ._files import Writer, open
 from ._keys import keygen, rekey
-from ._reports import Entry, KeyChange, Packed, RepairReport, Report, Span, Unpacked
+from ._reports import (
+    Entry,
+    History,
+    Kept,
+    KeyChange,
+    Night,
+    Packed,
+    Pruned,
+    RepairReport,
+    Report,
+    Span,
+    Unpacked,
+)
+from ._series import history, prune
 from ._whole import decrypt, encrypt, repair, verify
 
 __all__ = [
     "DamagedError",
     "Entry",
     "Error",
+    "History",
     "IncompleteError",
     "IoError",
+    "Kept",
     "KeyChange",
     "Keys",
     "LimitError",
     "Locks",
+    "Night",
     "NoMatchError",
     "Packed",
+    "Pruned",
     "RepairReport",
     "Report",
     "Secret",
@@ -43,10 +60,12 @@ __all__ = [
     "Writer",
     "decrypt",
     "encrypt",
+    "history",
     "keygen",
     "list_archive",
     "open",
     "pack",
+    "prune",
     "rekey",
     "repair",
     "unpack",

@@ -6,9 +6,9 @@ import sys
 import warnings
 from typing import ClassVar
 
-from ._reports import Packed, RepairReport, Report, Unpacked
+from ._reports import Entry, History, Packed, Pruned, RepairReport, Report, Unpacked
 
-Findings = Report | RepairReport | Packed | Unpacked
+Findings = Report | RepairReport | Packed | Unpacked | list[Entry] | list[History] | list[Pruned]
 
 
 class Error(Exception):

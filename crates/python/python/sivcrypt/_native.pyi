@@ -1,5 +1,6 @@
+from datetime import timedelta
 from types import SimpleNamespace as Options
-from typing import Any, TypeAlias, final
+from typing import Any, TypeAlias, TypeVar, final
 
 from _typeshed import WriteableBuffer
 
@@ -11,19 +12,24 @@ __all__ = [
     "Writer",
     "decrypt",
     "encrypt",
+    "history",
     "keygen",
     "list_archive",
     "pack",
+    "prune",
     "rekey",
     "repair",
     "unpack",
     "verify",
+    "verify_folder",
 ]
 
 _Rules: TypeAlias = tuple[bool, bool, bool, bool]
 _Found: TypeAlias = dict[str, Any]
 _Error: TypeAlias = BaseException | None
-_Totals: TypeAlias = tuple[tuple[list[int], list[str]], _Error]
+_T = TypeVar("_T")
+_Totals: TypeAlias = tuple[tuple[_T, list[str]], _Error]
+_Reports: TypeAlias = _Totals[list[tuple[str, int, str | None]]]
 
 @final
 class Keys:
@@ -76,6 +82,13 @@ def repair(
     caller: Options, input: Options, options: Options
 ) -> tuple[tuple[_Found | None, bool], _Error]: ...
 def rekey(caller: Options, input: Options, options: Options) -> tuple[int, int, bool]: ...
-def pack(options: Options, output: Options, locks: Locks) -> _Totals: ...
-def list_archive(inputs: list[Options], keys: Keys) -> list[_Found]: ...
-def unpack(inputs: list[Options], keys: Keys, options: Options) -> _Totals: ...
+def pack(options: Options, to: object, locks: Locks) -> _Totals[_Found]: ...
+def list_archive(
+    inputs: list[Options], keys: Keys, at: str | None, changes: bool
+) -> _Totals[list[tuple[str | None, _Found]]]: ...
+def unpack(
+    inputs: list[Options], keys: Keys, given: Options
+) -> _Totals[tuple[int, int, int | None]]: ...
+def history(groups: list[list[Options]], keys: Keys, max_age: timedelta | None) -> _Reports: ...
+def verify_folder(folder: Options, keys: Keys) -> _Totals[int]: ...
+def prune(caller: Options, folders: list[str], rules: Options) -> _Reports: ...

@@ -68,9 +68,10 @@ class Entry:
     mtime_ns: int
     target: str | None
     device: tuple[int, int] | None
+    change: str | None = None
 
     @classmethod
-    def _of(cls, found: dict[str, Any]) -> Self:
+    def _of(cls, found: dict[str, Any], change: str | None) -> Self:
         seconds, nanoseconds = found["modified"]
         return cls(
             path=os.fsdecode(found["path"]),
@@ -84,6 +85,7 @@ class Entry:
             mtime_ns=seconds * 10**9 + nanoseconds,
             target=os.fsdecode(found["target"]) or None,
             device=found["device"] if found["kind"].endswith("device") else None,
+            change=change,
         )
 
 
@@ -93,6 +95,7 @@ class Unpacked:
 
     entries: int
     bytes: int
+    night: int | None = None
     problems: tuple[str, ...]
 
 
@@ -104,7 +107,64 @@ class Packed:
     bytes: int
     sequence: int
     deleted: int
+    night: int | None = None
     problems: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Night:
+    """The fields of `sivcrypt history --json`. Times are seconds since 1970."""
+
+    number: int
+    at: str
+    time: int | None
+    arrived: int | None
+    file: str
+    bytes: int
+    full: bool
+    parent: int | None
+    head: bool
+    signer: str | None
+    signature_verified: bool
+    restorable: bool
+    problem: str | None
+    marks: list[str] | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class _OfSeries:
+    folder: str
+    series: str | None
+    status: int
+    error: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class History(_OfSeries):
+    """One series, or with no `series`, what is wrong with a folder."""
+
+    age_seconds: int | None
+    nights: list[Night]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kept:
+    """A night that pruning leaves, and why."""
+
+    number: int
+    time: int | None
+    reasons: list[str]
+    merged: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pruned(_OfSeries):
+    """What became of one series."""
+
+    kept: list[Kept]
+    dropped: list[int]
+    removed_bytes: int
+    written_bytes: int
 
 
 @dataclass(frozen=True)

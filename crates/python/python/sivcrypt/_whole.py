@@ -6,6 +6,7 @@ from typing import Unpack
 from . import _native
 from ._credentials import KeyOptions, Keys, LockOptions, Locks, caller, keys_of, locks_of
 from ._errors import UsageError, raise_with
+from ._folders import archives_in, is_folder
 from ._places import Input, Output, rules, source, target
 from ._reports import RepairReport, Report
 from ._values import Many, each, parity_percent, within
@@ -57,7 +58,21 @@ def decrypt(
 
 
 def verify(input: Input, *, keys: Keys | None = None, **options: Unpack[KeyOptions]) -> Report:
-    """Checks all of a file, or with only a `signer` its signature. Any damage raises."""
+    """Checks all of a file, or with only a `signer` its signature. Any damage raises.
+
+    In a folder it checks each archive, and that each series' newest night can be restored.
+    """
+    if is_folder(input):
+        (size, _), error = _native.verify_folder(archives_in(input), keys_of(keys, options))
+        raise_with(error, None)
+        return Report(
+            plaintext_bytes=size or None,
+            end_verified=True,
+            signature_verified=False,
+            damaged=(),
+            gaps=(),
+            repair=None,
+        )
     found, error = _native.verify(source(input), keys_of(keys, options))
     raise_with(error, Report._of(found) if found else None)
     return Report._of(found or {})
