@@ -15,6 +15,7 @@ use sivcrypt_fuzz::sample;
 #[derive(Arbitrary, Debug)]
 struct Case<'a> {
     edits_the_increment: bool,
+    has_patches: bool,
     /// Mostly nothing is unpacked, since that is slow.
     action: u8,
     tar_edits: Vec<Edit<'a>>,
@@ -26,18 +27,33 @@ struct Case<'a> {
 const NAMES: [&[u8; 9]; 4] = [b"tree/link", b"tree/hole", b"tree/agai", b"tree/patt"];
 
 /// The tar and the index of a full archive, and of its increment.
-static CHAIN: LazyLock<[[Vec<u8>; 2]; 2]> = LazyLock::new(|| {
+type Chain = [[Vec<u8>; 2]; 2];
+
+/// One of whole files, and one with patches.
+static CHAINS: LazyLock<[Chain; 2]> = LazyLock::new(|| {
+    [
+        plain([
+            include_bytes!("../../fixtures/archives/full.siv"),
+            include_bytes!("../../fixtures/archives/increment-1.siv"),
+        ]),
+        plain([
+            include_bytes!("../../fixtures/nights/merged-2.siv"),
+            include_bytes!("../../fixtures/nights/patches-3.siv"),
+        ]),
+    ]
+});
+
+fn plain(files: [&[u8]; 2]) -> Chain {
     let key = Key::parse(include_bytes!("../../fixtures/v1/key.txt")).unwrap();
     let decryptor = Decryptor::new().key(key);
-    let full: &[u8] = include_bytes!("../../fixtures/archives/full.siv");
-    [full, include_bytes!("../../fixtures/archives/increment-1.siv")].map(|file| {
+    files.map(|file| {
         let (mut archive, mut tar, mut index) =
             (decryptor.reader(file).unwrap(), Vec::new(), Vec::new());
         archive.copy_to(&mut tar).unwrap();
         archive.index().unwrap().read_to_end(&mut index).unwrap();
         [tar, index]
     })
-});
+}
 
 fn replace_all(bytes: &mut [u8], old: &[u8], new: &[u8]) {
     for at in 0..bytes.len() {
@@ -67,7 +83,8 @@ fn list(input: Input) -> Option<Vec<Entry>> {
 }
 
 libfuzzer_sys::fuzz_target!(|case: Case| {
-    let mut chain = CHAIN[..=usize::from(case.edits_the_increment)].to_vec();
+    let mut chain =
+        CHAINS[usize::from(case.has_patches)][..=usize::from(case.edits_the_increment)].to_vec();
     let [tar, index] = chain.last_mut().unwrap();
     if let Some((which, new)) = case.rename {
         replace_all(tar, NAMES[usize::from(which) % NAMES.len()], &new);
@@ -93,6 +110,25 @@ libfuzzer_sys::fuzz_target!(|case: Case| {
         assert!(entry.path().is_relative() && entry.path().iter().all(|part| part != ".."));
     }
 
+    // What rebuilds can be merged, and then lists as before.
+    if case.action < 64
+        && let Ok(before) = Listing::rebuilt(all().map(Into::into))
+    {
+        let (encryptor, mut merged) = (sample::builder().compress(0).build().unwrap(), Vec::new());
+        let (chain, writer) =
+            (all().map(Into::into).collect(), encryptor.writer(&mut merged).unwrap());
+        if sivcrypt_archive::merge((chain, 0), Place::default(), writer, &std::env::temp_dir())
+            .is_ok()
+            && verified
+        {
+            let names = |listing: Listing| Vec::from_iter(listing.entries().map(|it| it.name));
+            // A chain can hold a name below a file, which no single archive can.
+            if let Ok(after) = Listing::read([unlock(Input::positioned(&merged[..]))]) {
+                assert_eq!(names(after), names(before));
+            }
+        }
+    }
+
     if case.action < 16 {
         let folder = tempfile::tempdir().unwrap();
         let (unpacker, out) = (Unpacker::new().sync(false), folder.path().join("a/out"));
@@ -106,7 +142,9 @@ libfuzzer_sys::fuzz_target!(|case: Case| {
             2 => unpacker.only("*/p*").unpack(all(), &out, drop),
             _ => unpacker.unpack(all(), &out, drop),
         };
-        assert!(result.is_err() || case.action % 4 == 2 || verified && is_archive);
+        // Of a chain with patches, only what is needed is read.
+        let may_pass_over = case.action % 4 == 2 || case.has_patches && case.edits_the_increment;
+        assert!(result.is_err() || may_pass_over || verified && is_archive);
         assert_eq!(out.exists(), result.is_ok());
         let count = |path| fs::read_dir(folder.path().join(path)).map_or(0, Iterator::count);
         assert!(count("") <= 1 && count("a") == usize::from(result.is_ok()));

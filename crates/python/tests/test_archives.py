@@ -48,7 +48,8 @@ def test_a_chain_restores_the_newest_tree(pack, keys):
     assert contents("out/tree") == contents("tree")
     with pytest.raises(FileExistsError):
         sivcrypt.unpack(["1.siv", "2.siv"], "out", keys=keys)
-    sivcrypt.unpack("1.siv", "out", keys=keys, force=True, only=ODD_NAME)
+    with pytest.warns(sivcrypt.SivcryptWarning, match="not from the archive, such as tree/new"):
+        sivcrypt.unpack("1.siv", "out", keys=keys, force=True, only=ODD_NAME)
     assert Path("out", ODD_NAME).read_bytes() == b"odd"
 
 

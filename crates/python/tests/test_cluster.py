@@ -2,10 +2,13 @@ import logging
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from distributed import Client, LocalCluster
 from support import KEY, MIB, ROOT, flipped, noise, sealed
+
+import sivcrypt
 
 
 @pytest.fixture(scope="module")
@@ -48,3 +51,16 @@ def test_a_large_file_is_split_between_both_workers(cluster, store, bucket):
         after = client.run(lambda dask_worker: dask_worker.state.executed_count)
     assert result == (0, [str(data.count(b"\n"))])
     assert len(after) == 2 and all(after[worker] > before[worker] for worker in after)
+
+
+def test_a_bucket_of_devices_is_reported_on(cluster, store, bucket):
+    Path("data").write_bytes(noise(50_000))
+    for device in ["broken", "good"]:
+        for _ in range(2):
+            folder = f"s3://{bucket}/{device}"
+            sivcrypt.pack("data", output_dir=folder, snapshot=device, key_file=KEY)
+    store.invalidate_cache()
+    store.rm_file(min(store.ls(f"{bucket}/broken")))
+    status, (broken, good) = example(cluster, "fleet", f"s3://{bucket}")
+    assert status == 4 and broken.startswith(f"4 s3://{bucket}/broken") and "missing" in broken
+    assert good.startswith(f"0 s3://{bucket}/good night 2, ")

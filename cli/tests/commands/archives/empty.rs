@@ -38,5 +38,5 @@ fn a_folder_that_has_become_a_link_keeps_its_past() {
     pack("0.siv").succeeds();
     home.shell("mv photos disk && ln -s disk photos").succeeds();
     pack("1.siv").fails(6, "photos: only a link");
-    assert!(listed(&home, "0.siv 1.siv").contains(&"photos/old".into()));
+    assert!(home.run("list -k key 0.siv 1.siv").fails(6, "photos").text().contains("photos/old"));
 }

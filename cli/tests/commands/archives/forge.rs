@@ -31,12 +31,16 @@ pub fn folder(name: &str) -> Member<'_> {
 }
 
 fn blocks(member: Member, flag: u8) -> Vec<u8> {
+    blocks_with(member, flag, member.data.as_bytes())
+}
+
+fn blocks_with(member: Member, flag: u8, data: &[u8]) -> Vec<u8> {
     let mut block = vec![0; 512];
     let name = format!("{}{}", member.name, if flag == b'5' { "/" } else { "" });
     let numbers = format!(
         "{:07o}\x000000000\x000000000\0{:011o}\x0000000000000\0        ",
         member.mode,
-        member.data.len()
+        data.len()
     );
     for (at, field) in [
         (0, &name[..name.len().min(100)]),
@@ -50,18 +54,24 @@ fn blocks(member: Member, flag: u8) -> Vec<u8> {
     block[156] = flag;
     let sum = format!("{:06o}\0", block.iter().map(|&byte| u32::from(byte)).sum::<u32>());
     block[148..155].copy_from_slice(sum.as_bytes());
-    block.extend(member.data.bytes());
+    block.extend(data);
     block.resize(block.len().next_multiple_of(512), 0);
     block
 }
 
+fn record(keyword: &str, value: &str) -> String {
+    let rest = format!(" {keyword}={value}\n");
+    let len = (rest.len()..).find(|len| *len == rest.len() + len.to_string().len()).unwrap();
+    format!("{len}{rest}")
+}
+
+pub fn number(value: u64) -> impl Iterator<Item = u8> {
+    let count = value.max(1).ilog2() / 7;
+    (0..=count).map(move |at| (value >> (7 * at)) as u8 & 0x7f | u8::from(at < count) << 7)
+}
+
 /// The extended header, if it needs one.
 fn extension(member: Member) -> Vec<u8> {
-    let record = |keyword: &str, value: &str| {
-        let rest = format!(" {keyword}={value}\n");
-        let len = (rest.len()..).find(|len| *len == rest.len() + len.to_string().len()).unwrap();
-        format!("{len}{rest}")
-    };
     let name = format!("{}{}", member.name, if member.kind == 5 { "/" } else { "" });
     let path = (name.len() > 100).then(|| record("path", &name));
     let attribute =
@@ -79,10 +89,6 @@ pub fn tar(members: &[Member]) -> Vec<u8> {
 }
 
 pub fn index(members: &[Member]) -> Vec<u8> {
-    let number = |value: u64| {
-        let count = value.max(1).ilog2() / 7;
-        (0..=count).map(move |at| (value >> (7 * at)) as u8 & 0x7f | u8::from(at < count) << 7)
-    };
     let mut index = vec![1];
     for member in members {
         for string in [member.name, member.target, "", ""] {
@@ -94,6 +100,25 @@ pub fn index(members: &[Member]) -> Vec<u8> {
         index.extend(numbers.into_iter().flat_map(number));
     }
     [&index[..], &[0; 3], &[0; 32], &[1; 32]].concat()
+}
+
+/// The tar and the index of an increment on any archive from here. It has one patch, with a wrong hash.
+#[cfg(unix)]
+pub fn patch([name, base]: [&str; 2], size: u64, steps: &[u8]) -> [Vec<u8>; 2] {
+    let (hash, plain) = ("h".repeat(32), Member { data: "", ..file("@sivcrypt-patch") });
+    let opening = &format!("95 comment=sivcrypt archive 1 {}\n", "01".repeat(32));
+    let fields = [("name", name), ("base", base), ("size", &size.to_string()), ("hash", &hash)];
+    let records =
+        &String::from_iter(fields.map(|(key, value)| record(&format!("SIVCRYPT.{key}"), value)));
+    let member =
+        [blocks(Member { data: records, ..plain }, b'x'), blocks_with(plain, b'0', steps)].concat();
+    let numbers = [16, 0o644, 0, 0, 0, 0, 0, 0, size, member.len() as u64 / 512];
+    let mut index =
+        Vec::from_iter([2, name.len() as u8].into_iter().chain(name.bytes()).chain([0; 3]));
+    index
+        .extend(numbers.into_iter().flat_map(number).chain([base.len() as u8]).chain(base.bytes()));
+    index.extend(hash.bytes().chain([0, 0, 1]).chain([1; 32]).chain([2; 32]));
+    [[blocks(Member { data: opening, ..plain }, b'g'), member, vec![0; 1024]].concat(), index]
 }
 
 /// Writes `forged.siv`.

@@ -52,48 +52,44 @@ fn a_chain_in_any_order_gives_the_tree_as_of_the_newest() {
 }
 
 #[test]
-fn a_gap_or_a_stranger_is_refused() {
+fn a_gap_a_fork_or_a_stranger_is_refused() {
     let home = home_with(&["t/file"]);
-    home.run(PACK).arg("0.siv").succeeds();
-    // As if the run had ended before it saved its state.
-    let state = home.read("state");
-    home.run(PACK).arg("orphan.siv").succeeds();
-    home.write("state", state);
     home.run(PACK).arg("1.siv").succeeds();
+    let state = home.read("state");
+    home.run(PACK).arg("rolled-back.siv").succeeds();
+    home.write("state", state);
     home.run(PACK).arg("2.siv").succeeds();
+    home.run(PACK).arg("3.siv").succeeds();
     home.run("pack -k key t -o other.siv").succeeds();
     for command in ["list -k key", "unpack -k key -C out"] {
         for (archives, cause) in [
-            ("0.siv 2.siv", "increment 1 is missing"),
-            ("1.siv 2.siv", "the full archive is missing"),
-            ("other.siv 1.siv", "1.siv: this archive does not belong"),
-            ("other.siv 0.siv 1.siv", "other.siv: this archive does not belong"),
-            ("0.siv orphan.siv 1.siv 2.siv", "orphan.siv: this archive does not belong"),
-            ("0.siv 1.siv orphan.siv 2.siv", "orphan.siv: this archive does not belong"),
+            ("1.siv 3.siv", "that night 3 builds on is missing; the newest whole night is 1"),
+            ("2.siv 3.siv", "no night before it is whole"),
+            ("other.siv 1.siv 2.siv", "of 2 series"),
+            ("1.siv rolled-back.siv 2.siv 3.siv", "two nights have the number 2"),
         ] {
-            home.run(command).args(archives).refuses(4, cause);
+            home.run(command).args(archives).refuses(4, cause).never_says("leave");
         }
-        home.run(command).piping(home.read("1.siv")).refuses(4, "the full archive is missing");
+        home.run(command).piping(home.read("2.siv")).refuses(4, "the full archive is missing");
     }
 }
 
 #[cfg(unix)]
 #[test]
-fn a_writer_needs_no_private_key_and_a_failed_run_leaves_the_state() {
+fn a_writer_needs_no_private_key_and_a_failed_run_is_not_built_on() {
     let home = home_with(&["t/file"]);
     home.identity("id", "");
     let pack = "pack -R id.pub --trust-rng t --snapshot state -o";
     home.run(pack).arg("0.siv").succeeds();
     home.write("t/new", pattern(3_000_000));
-    let state = home.read("state");
     let script = format!("{{ sivcrypt {pack} - --no-compress; echo $? >status; }} | true");
     home.shell(&script).warns("does not advance");
-    assert!(home.text("status") == "1\n" && home.read("state") == state);
+    assert_eq!(home.text("status"), "1\n");
     home.run(pack).arg("1.siv").succeeds();
     home.run("unpack -i id 0.siv 1.siv -C out").succeeds();
     assert_same(&home, "t", "out/t");
 
-    home.write("state", flipped(&home.read("state"), &[12]));
+    home.write("state", flipped(&home.read("state"), &[home.read("state").len() - 50]));
     home.run(pack).arg("2.siv").refuses(1, "damaged");
 }
 
@@ -107,7 +103,9 @@ fn what_cannot_be_read_is_not_deleted_and_is_tried_again() {
     let call = home.run(PACK).arg("1.siv");
     call.fails(6, "t/file: cannot read").says("t/folder: cannot read").says("t/new: cannot read");
     let whole = ["t/", "t/file", "t/folder/", "t/folder/deep/", "t/folder/deep/x", "t/z"];
-    assert_eq!(listed(&home, "0.siv 1.siv"), whole);
+    let listing =
+        home.run("list -k key 0.siv 1.siv").fails(6, "night 1 is the last without this mark");
+    assert!(listing.text().lines().eq(whole));
 
     home.shell("chmod 700 t/file t/new t/folder").succeeds();
     fs::remove_file(home.path("t/folder/deep/x")).unwrap();

@@ -151,7 +151,7 @@ fn the_frozen_chain_opens() {
     let script = format!(
         "cp '{fixtures}'/archives/[fis]* . && cp '{fixtures}/v1/key.txt' key && sivcrypt verify -k key *.siv &&
         sivcrypt unpack -k key increment-1.siv full.siv -C out &&
-        mkdir tree && sivcrypt pack -k key tree --snapshot state -o increment-2.siv"
+        mkdir -p tree/next && sivcrypt pack -k key tree --snapshot state -o increment-2.siv"
     );
     home.shell(&script).succeeds();
     assert_eq!(files_in(&home, "out/tree").join(" "), "again changed holes link new pattern");
@@ -159,7 +159,7 @@ fn the_frozen_chain_opens() {
     home.assert_holds("out/tree/changed", "second\n");
     home.assert_holds("out/tree/holes", [&vec![0; 1 << 20][..], b"end\n"].concat());
     assert_eq!(xattr::get(home.path("out/tree/pattern"), "user.note").unwrap().unwrap(), b"kept");
-    assert_eq!(listed(&home, "full.siv increment-1.siv increment-2.siv"), ["tree/"]);
+    assert_eq!(listed(&home, "full.siv increment-1.siv increment-2.siv"), ["tree/", "tree/next/"]);
 }
 
 #[test]

@@ -14,6 +14,7 @@ mod increments;
 mod limits;
 #[cfg(unix)]
 mod metadata;
+mod nights;
 #[cfg(unix)]
 mod patterns;
 #[cfg(unix)]

@@ -238,5 +238,9 @@ fn a_tree_keeps_its_times_and_hard_links_and_gets_slashes() {
     }
     home.run(r"pack -k key --exclude t\d -o whole.siv").arg(home.path("t")).succeeds();
     let names = listed(&home, "whole.siv");
-    assert!(names.len() == 3 && !names.concat().contains([':', '\\']), "{names:?}");
+    assert!(
+        names.iter().filter(|it| it.contains("/t/")).count() == 3
+            && !names.concat().contains([':', '\\']),
+        "{names:?}"
+    );
 }
