@@ -3,6 +3,10 @@
     python restore.py --key-file KEY [--context TEXT] FILE >PLAINTEXT
     python restore.py --passphrase-file PASSPHRASE [--context TEXT] FILE >PLAINTEXT
     python restore.py --identity IDENTITY [--context TEXT] FILE >PLAINTEXT
+    python restore.py --key-file KEY --into FOLDER ARCHIVE...
+
+With --into, the archives are a chain, in any order, and the last one's files, folders and links are
+restored, with their permissions and times. That takes memory for all archives and files at once.
 
 An identity is X25519, OpenSSH Ed25519 with no passphrase, or that of an age plugin that asks
 nothing. Restore a protected key first. It takes only clean UTF-8 credential files. A compressed or padded file,
@@ -21,8 +25,10 @@ import re
 import struct
 import subprocess
 import sys
+import tarfile
 import unicodedata
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
@@ -43,8 +49,8 @@ if TYPE_CHECKING:
 MAGIC = b"\x89SIV\r\n\x1a\n"
 STORED_SEGMENT = 65536 + 16
 CONTEXT_FLAG, FRAMES_FLAG, SIGNATURE_FLAG, LOG_FLAG = 1, 2, 4, 8
-SIGNED_RECORDS_FLAG, UNKNOWN_FLAGS = 0x20, 0xC0
-TRAILER, LINK, INCOMPLETE = 64, 24, 6
+END_MARK_FLAG, SIGNED_RECORDS_FLAG, UNKNOWN_FLAGS = 0x40, 0x20, 0x80
+TRAILER, END_MARK, LINK, INCOMPLETE = 64, 8, 24, 6
 BLOCK, BODY, GROUP_BLOCKS = 4096, 4064, 4096
 KEY_SLOT, PASSPHRASE_SLOT, X25519_SLOT, PLUGIN_SLOT, LOG_SLOT = 1, 2, 3, 6, 7
 SLOT_LENGTHS = {KEY_SLOT: 60, PASSPHRASE_SLOT: 85, X25519_SLOT: 80, 4: 1168}
@@ -219,7 +225,7 @@ def file_key(header: bytes, slots: list[Slot], kind: int, secret: bytes, context
 
 
 def trailer_length(header: bytes) -> int:
-    return TRAILER if header[10] & SIGNATURE_FLAG else 0
+    return TRAILER * bool(header[10] & SIGNATURE_FLAG) + END_MARK * bool(header[10] & END_MARK_FLAG)
 
 
 def segments(file: BinaryIO, key: bytes, trailer: int) -> Iterator[bytes]:
@@ -291,11 +297,18 @@ def is_log(path: Path) -> bool:
             return any(runs(binary(file).read(4 << 20)))
 
 
-def restore(file: BinaryIO, kind: int, secret: bytes, context: bytes) -> None:
+def payload(
+    file: BinaryIO, kind: int, secret: bytes, context: bytes
+) -> tuple[bool, Iterator[bytes]]:
+    """Whether it is frames, and its segments."""
     header, slots = read_header(file)
     key = derive(file_key(header, slots, kind, secret, context), "payload", header[8:11] + context)
-    pieces = segments(file, key, trailer_length(header))
-    if not header[10] & FRAMES_FLAG:
+    return bool(header[10] & FRAMES_FLAG), segments(file, key, trailer_length(header))
+
+
+def restore(file: BinaryIO, kind: int, secret: bytes, context: bytes) -> None:
+    has_frames, pieces = payload(file, kind, secret, context)
+    if not has_frames:
         sys.stdout.buffer.writelines(pieces)
         return
     # It skips the index, the padding and the seek table.
@@ -306,6 +319,136 @@ def restore(file: BinaryIO, kind: int, secret: bytes, context: bytes) -> None:
         raise ValueError("the frames are malformed")
 
 
+def number(fields: BinaryIO) -> int:
+    low = fields.read(1)[0]
+    return low if low < 0x80 else low - 0x80 + (number(fields) << 7)
+
+
+def expand(frames: bytes) -> bytes:
+    return subprocess.run(["zstd", "-dcq"], input=frames, stdout=subprocess.PIPE, check=True).stdout
+
+
+def key_of(name: str) -> str:
+    if name.startswith("/") or ".." in name.split("/"):
+        raise ValueError(f"the name {name!r} is unsafe")
+    return os.path.normpath(name)
+
+
+@dataclass
+class Archive:
+    tar: bytes
+    notes: dict[str, int]
+    sequence: int
+    parent: bytes
+    id: bytes
+    has_marks: bool
+
+
+def read_archive(frames: bytes) -> Archive:
+    count = int.from_bytes(frames[-9:-5], "little")
+    start, inner = 0, b""
+    for length, _ in struct.iter_unpack("<II", frames[-9 - 8 * count : -9]):
+        if frames[start : start + 4] == bytes.fromhex("512a4d18"):
+            inner += frames[start + 8 : start + length]
+        start += length
+    index, notes = io.BytesIO(expand(inner)), {}
+    if index.read(1) not in (b"\1", b"\2"):
+        raise ValueError("not an archive, or a newer one")
+    while index.read(number(index)):
+        for _ in range(3):
+            index.read(number(index))
+        record_type, *_ = [number(index) for _ in range(10)]
+        if record_type & 16:
+            index.read(number(index) + 32)
+    while name := index.read(number(index)):
+        notes[key_of(os.fsdecode(name))] = number(index)
+    return Archive(
+        expand(frames), notes, number(index), index.read(32), index.read(32), bool(index.read())
+    )
+
+
+def patched(steps: bytes, base: bytes, expected: bytes) -> bytes:
+    fields, content = io.BytesIO(steps), bytearray()
+    while step := fields.read(1):
+        length = number(fields)
+        if step == b"\2":
+            start = number(fields)
+            content += base[start : start + length]
+        else:
+            content += fields.read(length) if step == b"\0" else bytes(length)
+    pages, numbers = blake3(), blake3()
+    for start in range(0, len(content), 4096):
+        if any(page := content[start : start + 4096]):
+            pages.update(bytes(page).ljust(4096, b"\0"))
+            numbers.update((start // 4096).to_bytes(8, "little"))
+    if (
+        blake3(pages.digest() + numbers.digest() + len(content).to_bytes(8, "little")).digest()
+        != expected
+    ):
+        raise ValueError("a patch does not give its file")
+    return bytes(content)
+
+
+# By key: each entry with its content. Hard links share one pair.
+Tree = dict[str, tuple[tarfile.TarInfo, bytes]]
+
+
+def next_tree(before: Tree, archive: Archive) -> Tree:
+    tree, steps = {key: it for key, it in before.items() if archive.notes.get(key) != 0}, b""
+    with tarfile.open(fileobj=io.BytesIO(archive.tar), mode="r:") as tar:
+        for member in tar:
+            records, file = member.pax_headers, tar.extractfile(member) if member.isfile() else None
+            key, content = (
+                key_of(records.get("SIVCRYPT.name", member.name)),
+                file.read() if file else b"",
+            )
+            if "SIVCRYPT.part" in records:
+                steps += content
+                continue
+            if "SIVCRYPT.hash" in records:
+                base = before[key_of(records.get("SIVCRYPT.base", key))][1]
+                expected = records["SIVCRYPT.hash"].encode(errors="surrogateescape")
+                content, steps = patched(steps + content, base, expected), b""
+            # A partial file gives way to an earlier one.
+            if archive.notes.get(key) != 1 or key not in tree or not tree[key][0].isfile():
+                tree[key] = tree[key_of(member.linkname)] if member.islnk() else (member, content)
+    return tree
+
+
+def restore_chain(archives: list[Archive], folder: Path) -> bool:
+    """Says whether the last night has no mark, and no partial file."""
+    archives.sort(key=lambda archive: archive.sequence)
+    tree: Tree = {}
+    for archive, parent in zip(archives, [bytes(32), *(it.id for it in archives)], strict=False):
+        if archive.parent != parent:
+            raise ValueError("the archives are not one whole chain")
+        tree = next_tree(tree, archive)
+    folder.mkdir(0o700)
+    made: dict[tarfile.TarInfo, Path] = {}
+    # Links come last, so that nothing is written through one.
+    for key, (member, content) in sorted(tree.items(), key=lambda it: (it[1][0].issym(), it[0])):
+        path = folder / key
+        if path.parent.resolve() != folder.resolve() / os.path.dirname(key) and key != ".":
+            raise ValueError(f"the name {key!r} lies behind a link")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if member in made:
+            os.link(made[member], path, follow_symlinks=False)
+        elif member.issym():
+            path.symlink_to(member.linkname)
+        elif member.isdir():
+            path.mkdir(exist_ok=True)
+        elif member.isfile():
+            path.write_bytes(content)
+        else:
+            continue
+        made[member] = path
+    for member, path in reversed(made.items()):
+        os.utime(path, (member.mtime, member.mtime), follow_symlinks=False)
+        if not member.issym():
+            path.chmod(member.mode & 0o777)
+    return not archives[-1].has_marks and 1 not in archives[-1].notes.values()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Restore a suite 1 sivcrypt file.")
     credential = parser.add_mutually_exclusive_group(required=True)
@@ -313,8 +456,11 @@ def main() -> None:
     credential.add_argument("--passphrase-file", type=Path)
     credential.add_argument("--identity", type=Path)
     parser.add_argument("--context", type=os.fsencode, default=b"")
-    parser.add_argument("file", type=Path)
+    parser.add_argument("--into", type=Path, metavar="FOLDER", help="a new folder")
+    parser.add_argument("files", type=Path, nargs="+")
     args = parser.parse_args()
+    if args.files[1:] and not args.into:
+        parser.error("several files need --into")
     try:
         if args.key_file:
             kind, secret = KEY_SLOT, read_key(args.key_file)
@@ -322,17 +468,29 @@ def main() -> None:
             kind, secret = read_identity(args.identity)
         else:
             kind, secret = PASSPHRASE_SLOT, read_passphrase(args.passphrase_file)
-        with open(args.file, "rb") as file:
-            is_whole = True
-            if args.file.is_file() and is_log(args.file):
-                is_whole = restore_log(binary(file).read(), kind, secret, args.context)
-            else:
-                restore(binary(file), kind, secret, args.context)
+        is_whole, archives = True, []
+        for path in args.files:
+            with open(path, "rb") as file:
+                if args.into:
+                    _, pieces = payload(binary(file), kind, secret, args.context)
+                    archives.append(read_archive(b"".join(pieces)))
+                elif path.is_file() and is_log(path):
+                    is_whole = restore_log(binary(file).read(), kind, secret, args.context)
+                else:
+                    restore(binary(file), kind, secret, args.context)
+        if args.into:
+            is_whole = restore_chain(archives, args.into)
         sys.stdout.buffer.flush()
         if not is_whole:
-            print("the log is incomplete", file=sys.stderr)
+            print(f"the {'night' if args.into else 'log'} is incomplete", file=sys.stderr)
             sys.exit(INCOMPLETE)
-    except (OSError, ValueError) as error:
+    except (
+        OSError,
+        ValueError,
+        LookupError,
+        tarfile.TarError,
+        subprocess.CalledProcessError,
+    ) as error:
         sys.exit(f"error: {error}")
 
 

@@ -55,6 +55,30 @@ restore --key-file key plain.siv | cmp - plain
 "$sivcrypt" pack --cipher aes-256-gcm-siv -k key plain -o archive.siv
 restore --key-file key archive.siv | tar xOf - | cmp - plain
 
+night() { "$sivcrypt" pack --cipher aes-256-gcm-siv -k key tree --snapshot state --output-dir nights "$@"; }
+mkdir -p tree/gone
+head -c 900000 plain | tee tree/gone/file >tree/log
+truncate -s 3M tree/holes
+head -c 9000 plain >>tree/holes
+night
+tail -c 700000 plain >>tree/log
+mv tree/gone/file tree/moved
+rmdir tree/gone
+night --sign signing
+{ echo shifted && cat tree/moved; } >tree/next && mv tree/next tree/moved
+echo more >>tree/holes
+ln tree/log tree/twin
+ln -s log tree/link
+night --parity
+restore --key-file key --into chain nights/*.siv
+diff -r --no-dereference tree chain/tree
+[[ chain/tree/log -ef chain/tree/twin ]]
+refused 'whole chain' --key-file key --into gap nights/*-0000000[13]-*.siv
+night
+"$sivcrypt" prune -q -k key nights --keep-last 1
+restore --key-file key --into pruned nights/*.siv
+diff -r --no-dereference tree pruned/tree
+
 keys=$root/fixtures/keys
 PATH=$root/cli/tests/plugins:$PATH
 encrypt --trust-rng -R "$keys/mock.txt" -R "$keys/ssh.pub"
