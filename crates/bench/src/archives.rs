@@ -1,11 +1,11 @@
 //! Compression and archives, on a real tree, beside tar, zstd and restic.
 
-use crate::measure::{Pair, paired};
+use crate::measure::{once, paired};
 use crate::report::Report;
 use crate::report::Target::{AtLeast, AtMost, None};
 use crate::shell::{GIB, MIB, Scratch, scaled};
 
-const RESTIC: &str = "RESTIC_PASSWORD=bench restic --quiet --no-cache";
+pub const RESTIC: &str = "RESTIC_PASSWORD=bench restic --quiet --no-cache";
 const BUDGET: &str = "32 MiB, and 200 bytes an entry";
 
 fn budget(entries: f64) -> f64 {
@@ -26,17 +26,9 @@ fn with_a_real_tree() -> Scratch {
     scratch
 }
 
-fn size(scratch: &Scratch, name: &str) -> f64 {
-    scratch.path(name).metadata().expect("a file that was just made").len() as f64
-}
-
-fn once(ours: f64, peer: f64) -> Pair {
-    Pair { ours, peer, ratio: ours / peer, spread: 0.0 }
-}
-
 pub fn real_tree(report: &mut Report) {
     let scratch = with_a_real_tree();
-    let rate = |script: &str| size(&scratch, "tree.tar") / 1e9 / scratch.shell(script);
+    let rate = |script: &str| scratch.size("tree.tar") / 1e9 / scratch.shell(script);
     let race = |ours: &str, peer: &str| paired(2, || rate(ours), || rate(peer));
     scratch.shell(&format!(
         "sivcrypt encrypt -k key -z tree.tar -o ours.siv
@@ -87,27 +79,17 @@ pub fn real_tree(report: &mut Report) {
     report.publish("`unpack` of that", "`restic restore`", restored, AtLeast(2.0));
 
     report.table("Its size", "MB");
-    let megabytes = |name| size(&scratch, name) / 1e6;
+    let megabytes = |name| scratch.size(name) / 1e6;
     report.row(
         "`encrypt -z`",
         "`zstd -3`",
         once(megabytes("ours.siv"), megabytes("theirs.siv")),
         AtMost(1.05),
     );
-    scratch.shell("sivcrypt pack -k key tree --solid -o solid.siv; find repository -type f -exec cat {} + >stored");
-    for (peer, theirs) in [("`pack --solid`", "solid.siv"), ("restic's repository", "stored")] {
-        report.publish(
-            "The size of that archive",
-            peer,
-            once(megabytes("full.siv"), megabytes(theirs)),
-            None,
-        );
-    }
     increment(report, &scratch, &backup);
 
     report.table("Peak memory, with a key file and two threads", "MiB");
-    scratch.shell("find tree -printf x >entries");
-    let entries = size(&scratch, "entries");
+    let entries = entries(&scratch);
     for (work, line, entries) in [
         ("`encrypt -z`", "encrypt -z tree.tar -o out", 0.0),
         ("`decrypt`", "decrypt ours.siv -o out", 0.0),
@@ -119,17 +101,46 @@ pub fn real_tree(report: &mut Report) {
     }
 }
 
+fn entries(scratch: &Scratch) -> f64 {
+    scratch.shell("find tree -printf x >entries");
+    scratch.size("entries")
+}
+
+/// What it costs to keep files apart, and to keep a state.
+pub fn costs(report: &mut Report) {
+    let scratch = with_a_real_tree();
+    let rate = |script: &str| scratch.size("tree.tar") / 1e9 / scratch.shell(script);
+    let night = "rm -f state; sivcrypt pack -k key tree --snapshot state -o out";
+    report.table("A real tree of 1 GiB", "GB/s");
+    let first = paired(4, || rate(night), || rate("sivcrypt pack -k key tree -o out"));
+    report.row("The first night", "`pack` with no `--snapshot`", first, AtLeast(0.8));
+
+    scratch.shell(&format!(
+        "sivcrypt pack -k key tree -o apart.siv; sivcrypt pack -k key tree --solid -o solid.siv
+        {RESTIC} -r repository init; {RESTIC} -r repository backup tree"
+    ));
+    report.table("Its size", "MB");
+    let megabytes = |name| scratch.size(name) / 1e6;
+    for (peer, theirs) in [("`pack --solid`", "solid.siv"), ("restic", "repository")] {
+        report.row("`pack`", peer, once(megabytes("apart.siv"), megabytes(theirs)), None);
+    }
+    let allowed = 0.006 * megabytes("tree") + 100e-6 * entries(&scratch);
+    report.row(
+        "`STATE`",
+        "0.6% of the data, and 100 bytes an entry",
+        once(megabytes("state"), allowed),
+        AtMost(1.0),
+    );
+}
+
 fn increment(report: &mut Report, scratch: &Scratch, backup: &str) {
-    let repository_size = || {
-        scratch.shell("find repository -type f -exec cat {} + >out");
-        size(scratch, "out")
-    };
+    let repository_size = || scratch.size("repository");
     let before = repository_size();
     scratch.shell("find tree -type f -size -8 | awk 'NR % 50 == 1 && NR < 150' | while read -r file; do echo edit >>\"$file\"; done");
     let ours = scratch.shell("sivcrypt pack -k key tree --snapshot state -o increment.siv");
     let theirs = scratch.shell(backup);
     report.table("An increment of three small files", "kB");
-    let sizes = once(size(scratch, "increment.siv") / 1e3, (repository_size() - before) / 1e3);
+    let sizes = once(scratch.size("increment.siv") / 1e3, (repository_size() - before) / 1e3);
     report.row("`pack --snapshot`", "restic's second snapshot", sizes, AtMost(1.0));
     report.table("Its speed", "runs/s");
     let speeds = once(1.0 / ours, 1.0 / theirs);

@@ -12,6 +12,7 @@ mod kernels;
 mod logs;
 mod machine;
 mod measure;
+mod nights;
 mod pages;
 mod papers;
 mod programs;
@@ -55,7 +56,12 @@ const PARTS: &[Part] = &[
     ("logs", Section::Options, logs::speed_and_memory),
     ("repair", Section::Options, repair::files),
     ("archives", Section::Options, archives::real_tree),
+    ("sizes", Section::Nights, archives::costs),
     ("entries", Section::Options, archives::many_entries),
+    ("nights", Section::Nights, nights::changing_files),
+    ("unrelated", Section::Nights, nights::large_file),
+    ("chain", Section::Nights, nights::long_chain),
+    ("prune", Section::Nights, nights::pruned_year),
     ("python", Section::Options, python::package),
     ("scaling", Section::Options, scaling::time_and_memory),
     ("serial", Section::Options, serial::ceilings),

@@ -12,6 +12,11 @@ pub struct Pair {
     pub spread: f64,
 }
 
+/// For what needs no repeating, such as a size.
+pub fn once(ours: f64, peer: f64) -> Pair {
+    Pair { ours, peer, ratio: ours / peer, spread: 0.0 }
+}
+
 /// Whether `--smoke` asks only to see that everything runs.
 pub fn is_smoke_test() -> bool {
     std::env::args().any(|word| word == "--smoke")

@@ -7,13 +7,14 @@ use std::path::Path;
 use crate::report::{Figure, Report, rounded};
 use crate::{chart, machine};
 
-/// A table of `docs/performance.md`, or else all of `docs/papers.md`'s.
+/// A table of `docs/performance.md`. The last two go into their pages as they were printed.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Section {
     Ciphers,
     Memory,
     Disk,
     Options,
+    Nights,
     Papers,
 }
 
@@ -67,7 +68,7 @@ fn filled(root: &Path, page: &'static str, marker: &str, markdown: &str) -> (&'s
 }
 
 /// Each page's path from `root`, and its new text.
-pub fn rewritten(root: &Path, reports: &[(Section, Report)]) -> [(&'static str, String); 4] {
+pub fn rewritten(root: &Path, reports: &[(Section, Report)]) -> [(&'static str, String); 5] {
     let of = |wanted| reports.iter().filter(move |entry| entry.0 == wanted).map(|entry| &entry.1);
     let measured = format!("Measured on {}.\n", machine::describe());
 
@@ -77,7 +78,8 @@ pub fn rewritten(root: &Path, reports: &[(Section, Report)]) -> [(&'static str, 
         write!(performance, "\n### {title}\n\n{}", table(figures, ratio_and_rate)).unwrap();
     }
 
-    let papers: String = of(Section::Papers).map(|report| report.markdown.as_str()).collect();
+    let printed = |section| String::from_iter(of(section).map(|report| report.markdown.as_str()));
+    let nights = format!("{measured}Peers: {}.\n{}", machine::peers(), printed(Section::Nights));
 
     let all = || reports.iter().map(|entry| &entry.1);
     let headlines = || all().flat_map(|report| &report.figures).filter(|figure| figure.is_headline);
@@ -93,7 +95,8 @@ pub fn rewritten(root: &Path, reports: &[(Section, Report)]) -> [(&'static str, 
 
     [
         filled(root, "docs/performance.md", "performance", &performance),
-        filled(root, "docs/papers.md", "papers", &(measured + &papers)),
+        filled(root, "docs/papers.md", "papers", &(measured + &printed(Section::Papers))),
+        filled(root, "docs/nights.md", "nights", &nights),
         filled(root, "README.md", "headlines", &readme),
         ("docs/performance.svg", chart::draw(&machine::describe(), &bars)),
     ]

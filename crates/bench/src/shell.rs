@@ -46,6 +46,15 @@ impl Scratch {
         self.0.path().join(name)
     }
 
+    /// Of a file, or of all files below a folder.
+    pub fn size(&self, name: impl AsRef<Path>) -> f64 {
+        let path = self.0.path().join(name);
+        match fs::read_dir(&path) {
+            Ok(entries) => entries.map(|entry| self.size(entry.expect("a listing").path())).sum(),
+            Err(_) => path.metadata().expect("a file that was just made").len() as f64,
+        }
+    }
+
     /// Real bytes, since holes are read faster than data.
     pub fn create(&self, name: &str, len: u64) {
         let block = sivcrypt_tests::random_bytes(
