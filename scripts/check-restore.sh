@@ -55,7 +55,7 @@ restore --key-file key plain.siv | cmp - plain
 "$sivcrypt" pack --cipher aes-256-gcm-siv -k key plain -o archive.siv
 restore --key-file key archive.siv | tar xOf - | cmp - plain
 
-night() { "$sivcrypt" pack --cipher aes-256-gcm-siv -k key tree --snapshot state --output-dir nights "$@"; }
+night() { "$sivcrypt" pack --cipher aes-256-gcm-siv -k key tree --snapshot state --output-dir nights --sign signing "$@"; }
 mkdir -p tree/gone
 head -c 900000 plain | tee tree/gone/file >tree/log
 truncate -s 3M tree/holes
@@ -64,7 +64,7 @@ night
 tail -c 700000 plain >>tree/log
 mv tree/gone/file tree/moved
 rmdir tree/gone
-night --sign signing
+night
 { echo shifted && cat tree/moved; } >tree/next && mv tree/next tree/moved
 echo more >>tree/holes
 ln tree/log tree/twin
@@ -75,7 +75,8 @@ diff -r --no-dereference tree chain/tree
 [[ chain/tree/log -ef chain/tree/twin ]]
 refused 'whole chain' --key-file key --into gap nights/*-0000000[13]-*.siv
 night
-"$sivcrypt" prune -q -k key nights --keep-last 1
+"$sivcrypt" pubkey signing >signers
+"$sivcrypt" prune -q -k key nights --keep-last 1 --signer signers --sign signing
 restore --key-file key --into pruned nights/*.siv
 diff -r --no-dereference tree pruned/tree
 

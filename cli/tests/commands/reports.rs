@@ -76,7 +76,7 @@ fn inspect_shows_the_header_and_says_that_it_is_not_verified() {
     let expected = json!({
         "file": "data.siv", "ok": true, "status": 0, "error": null, "verified": false,
         "version": 1, "cipher": CIPHERS[1], "armored": true, "has_context": true, "frames": false,
-        "parity_percent": null, "signer": null, "runs": null,
+        "parity_percent": null, "signer": null, "runs": null, "place": null,
         "header_bytes": HEADER + 88 + 83 + 1171, "plaintext_bytes": 70_000,
         "slots": [
             {"type": "key"},

@@ -2,7 +2,7 @@
 
 use crate::harness::*;
 
-const COMMANDS: [&str; 14] = [
+const COMMANDS: [&str; 16] = [
     "keygen",
     "pubkey",
     "encrypt",
@@ -10,6 +10,8 @@ const COMMANDS: [&str; 14] = [
     "pack",
     "list",
     "unpack",
+    "history",
+    "prune",
     "verify",
     "inspect",
     "rekey",

@@ -44,6 +44,8 @@ pub struct Survey {
     pub series: Vec<Series>,
     /// Those that may be archives, and whose place is unknown.
     pub unplaced: Vec<Filed>,
+    /// Containers that are no archives.
+    pub others: Vec<Filed>,
 }
 
 impl Filed {
@@ -147,9 +149,7 @@ impl<'a> Surveyor<'a> {
             Ok(container) => container,
         };
         let header = file.header.insert(container.header().clone());
-        if !header.has_frames() && !file.is_named {
-            return Ok(None);
-        } else if file.shelved.is_none() {
+        if file.shelved.is_none() {
             file.container = Some(container);
         } else if let Some(keys) = self.signers {
             file.fault = keys.decryptor.verify_signature(container).about(&file.name).err();
@@ -165,12 +165,19 @@ impl<'a> Surveyor<'a> {
             let claimed = file.shelved.as_ref().and_then(|it| shelf::place_in(&it.leaf));
             let place = match (file.header.as_ref().map(Header::place), claimed, self.keys) {
                 (Some(Some(place)), ..) => Some(place),
+                _ if !file.is_named && file.header.as_ref().is_some_and(|it| !it.has_frames()) => {
+                    survey.others.push(file);
+                    continue;
+                }
                 (_, Some(claimed), _) if file.fault.is_some() || self.salvages => {
                     unread.push((claimed, file));
                     continue;
                 }
                 (Some(None), _, Some(keys)) => match self.stand_in(&mut file, keys) {
-                    Ok(None) => continue,
+                    Ok(None) => {
+                        survey.others.push(file);
+                        continue;
+                    }
                     Ok(place) => place,
                     Err(failure) if file.is_named && !self.salvages => return Err(failure),
                     Err(failure) => file.fault.replace(failure).and(None),
@@ -227,7 +234,7 @@ impl<'a> Surveyor<'a> {
             _ if !survey.series.is_empty() => Ok(survey),
             Some(Filed { fault: Some(fault), .. }) => Err(fault.clone()),
             Some(_) => Ok(survey),
-            None => Err(Failure::io("it holds no archive").about(name)),
+            None => Err(Failure::io("it is a folder that holds no archive").about(name)),
         }
     }
 }

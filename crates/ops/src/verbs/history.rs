@@ -13,6 +13,7 @@ use crate::escape::escape;
 use crate::failure::{Failure, Status};
 use crate::nights::choice::{fork_of, tag};
 use crate::nights::survey::{Survey, Surveyor};
+use crate::remedy::Remedy;
 use crate::shelf::short;
 use crate::source::Source;
 
@@ -188,7 +189,7 @@ impl Keys {
             .collect())
     }
 
-    /// Verifies each archive in a folder, and shows that to `each` with its name. Then it gives what
+    /// Verifies each container in a folder, and shows that to `each` with its name. Then it gives what
     /// keeps the newest night of any series from being restored.
     pub fn verify_folder(
         &self,
@@ -202,9 +203,12 @@ impl Keys {
             Surveyor { keys: has_credential.then_some(self), ..Surveyor::keyless(&self.session) };
         let mut survey = match surveyor.of(vec![folder]) {
             Ok(survey) => survey,
+            Err(failure) if failure.status == Status::Io && failure.cause.is_none() => {
+                return vec![failure.remedy(Remedy::TakeFolder)];
+            }
             Err(failure) => return vec![failure],
         };
-        let mut files = Vec::from_iter(&survey.unplaced);
+        let mut files = Vec::from_iter(survey.unplaced.iter().chain(&survey.others));
         for series in &survey.series {
             for night in &series.0 {
                 let is_leftover =

@@ -41,6 +41,8 @@ pub struct Pruning {
     /// A dry run has none.
     locks: Option<Locks>,
     signs: bool,
+    /// For writing, and for verifying.
+    threads: usize,
     options: PruneOptions,
 }
 
@@ -101,7 +103,9 @@ impl Pruning {
             }
             false => Some(locks.read_beside(shared, &mut vault, true)?),
         };
-        Ok(Self { keys: keys.finish(&vault)?, locks, signs, options })
+        // Each thread holds frames, and a merge reads and writes at once.
+        let threads = if std::mem::replace(&mut vault.session.threads, 1) == 1 { 1 } else { 2 };
+        Ok(Self { keys: keys.finish(&vault)?, locks, signs, threads, options })
     }
 
     /// The session, which now knows the credentials' files.
@@ -202,10 +206,7 @@ impl Pruning {
             pruned.written_bytes += survey.files[files[&span[0]]].size();
         }
         for file in files.values().map(|&it| &survey.files[it]) {
-            self.keys
-                .verify(file.source()?, false, self.session().threads)
-                .failure
-                .map_or(Ok(()), Err)?;
+            self.keys.verify(file.source()?, false, self.threads).failure.map_or(Ok(()), Err)?;
             file.shelved
                 .iter()
                 .flat_map(|it| &it.path)
@@ -293,7 +294,8 @@ impl Pruning {
         };
         let (old, name) = (survey.file_of(night), shelf::name_of(&place));
         let container = old.source()?.container(self.session(), false)?;
-        let encryptor = locks.encryptor()?.like(&container).about(&old.name)?;
+        let encryptor =
+            locks.encryptor()?.with_threads(self.threads).like(&container).about(&old.name)?;
         let modified = old
             .shelved
             .iter()

@@ -192,7 +192,11 @@ fn decide(
         let has = |label| {
             nights().any(|it| it.place.label == label && it.condition <= Condition::Unplaced)
         };
-        let has_chain = snapshot.base.is_none_or(|base| !base.has_place() || has(base.label));
+        // Of archives with no place, all that shows is whether there are any.
+        let has_unplaced = survey.unplaced.iter().any(|it| it.fault.is_none());
+        let has_chain = snapshot
+            .base
+            .is_none_or(|base| if base.has_place() { has(base.label) } else { has_unplaced });
         is_lost = (run.checks_shelf && !has_chain).then_some(name);
     }
     snapshot.runs = snapshot.runs.checked_add(1).ok_or_else(|| {

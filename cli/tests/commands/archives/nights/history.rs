@@ -18,7 +18,7 @@ fn it_shows_each_night_with_no_key_and_takes_each_folder_by_itself() {
     let fleet = home
         .run("history b broken empty missing --json")
         .fails(4, "broken: series")
-        .says("empty: it holds no archive")
+        .says("empty: it is a folder that holds no archive")
         .json();
     assert!(fleet.iter().map(|it| &it["status"]).eq(&[0, 4, 1, 1]));
     assert!(

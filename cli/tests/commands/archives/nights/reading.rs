@@ -158,6 +158,17 @@ fn a_gap_between_named_files_is_noticed() {
 }
 
 #[test]
+fn verifying_a_folder_passes_over_no_container() {
+    for options in ["", "-z"] {
+        let home = with_nights(1);
+        home.run("encrypt -k key t/log -o b/other.siv").args(options).succeeds();
+        home.run("verify -k key b").succeeds();
+        home.write("b/other.siv", flipped(&home.read("b/other.siv"), &[5000]));
+        home.run("verify -k key b").fails(4, "other.siv");
+    }
+}
+
+#[test]
 fn a_chain_is_longer_than_the_limits_on_files_and_memory() {
     let home = Home::new();
     for number in 1..=40 {

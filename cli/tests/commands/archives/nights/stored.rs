@@ -44,6 +44,14 @@ fn a_chain_whose_archives_have_no_place_goes_on() {
 }
 
 #[test]
+fn a_folder_that_holds_none_of_such_a_chain_gets_a_full_archive() {
+    let home = with_fixtures("archives", &["state"]);
+    home.write("tree/new", "new");
+    home.run("pack -k key tree --snapshot state --output-dir b").warns("a full one");
+    assert_eq!(listed(&home, "b"), ["tree/", "tree/new"]);
+}
+
+#[test]
 fn a_stored_series_opens_and_its_state_goes_on() {
     let home = with_fixtures("nights", &["merged-2.siv", "patches-3.siv", "state"]);
     restore(&home, "--at 2");
