@@ -395,6 +395,9 @@ Tree = dict[str, tuple[tarfile.TarInfo, bytes]]
 
 def next_tree(before: Tree, archive: Archive) -> Tree:
     tree, steps = {key: it for key, it in before.items() if archive.notes.get(key) != 0}, b""
+    # Python takes a global header with no member after it for damage.
+    if not archive.tar[1024]:
+        return tree
     with tarfile.open(fileobj=io.BytesIO(archive.tar), mode="r:") as tar:
         for member in tar:
             records, file = member.pax_headers, tar.extractfile(member) if member.isfile() else None
