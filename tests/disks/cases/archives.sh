@@ -60,10 +60,12 @@ run_on a_mount_point_inside ext4
 
 unpacked_through_fuse() {
     small_files /tmp/tree 8
+    touch -d 2020-02-02 /tmp/tree/0/0
     sivcrypt pack -k "$KEY" /tmp/tree -fo /tmp/tree.siv
     through_fuse sivcrypt unpack -k "$KEY" /tmp/tree.siv -C new/out
     power_cut
     diff -r /tmp/tree new/out/tmp/tree
+    equal "$(stat -c %Y new/out/tmp/tree/0/0)" "$(stat -c %Y /tmp/tree/0/0)"
 }
 run_on unpacked_through_fuse ext4
 

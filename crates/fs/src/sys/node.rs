@@ -94,7 +94,8 @@ impl Node<'_> {
     /// Sets its modification time.
     pub fn set_modified(self, (seconds, nanoseconds): (i64, u32)) -> io::Result<()> {
         let times = Timestamps {
-            last_access: Timespec { tv_sec: 0, tv_nsec: fs::UTIME_OMIT },
+            // Drivers on libfuse 2, such as bindfs, ignore a call that sets only one of the two.
+            last_access: Timespec { tv_sec: 0, tv_nsec: fs::UTIME_NOW },
             last_modification: Timespec { tv_sec: seconds, tv_nsec: nanoseconds as _ },
         };
         Ok(match self {
