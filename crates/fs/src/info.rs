@@ -1,4 +1,5 @@
-use std::fs::File;
+use std::fs::{File, FileTimes};
+use std::io;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 /// FAT's.
@@ -118,6 +119,11 @@ impl FileInfo {
     pub(crate) fn is_storage(&self) -> bool {
         matches!(self.kind, FileKind::File | FileKind::BlockDevice)
     }
+}
+
+/// Drivers on libfuse 2, such as bindfs, ignore a call that sets only one of a file's two times.
+pub(crate) fn set_modified(file: &File, time: SystemTime) -> io::Result<()> {
+    file.set_times(FileTimes::new().set_accessed(SystemTime::now()).set_modified(time))
 }
 
 pub(crate) fn gap(first: SystemTime, second: SystemTime) -> Duration {

@@ -16,7 +16,7 @@ use std::io::{self, ErrorKind};
 use std::sync::Arc;
 
 use crate::error::{Error, cannot};
-use crate::info::{Access, FileId, FileInfo};
+use crate::info::{Access, FileId, FileInfo, set_modified};
 use crate::shutdown::{self, TemporaryName};
 use crate::sys;
 use crate::sys::folder::Folder;
@@ -143,7 +143,7 @@ impl StagedFile {
     /// Makes the count of links durable, after the file got one.
     pub fn sync_links(&self) -> Result<(), Error> {
         // ext4 without a journal does not count a new link as a reason to write the inode.
-        let _ = self.file.metadata().and_then(|now| self.file.set_modified(now.modified()?));
+        let _ = self.file.metadata().and_then(|now| set_modified(&self.file, now.modified()?));
         self.sync()
     }
 

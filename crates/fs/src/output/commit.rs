@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use super::rules::{IfExists, Rules};
 use super::shared_sync::{SyncedDevices, sync_devices};
 use crate::error::{Error, NotKept, Role, cannot};
-use crate::info::FileKind;
+use crate::info::{FileKind, set_modified};
 use crate::staged::StagedFile;
 use crate::sys;
 
@@ -67,7 +67,7 @@ impl Commit {
     }
 
     pub fn start(rules: Rules, staged: StagedFile, modified: Option<SystemTime>) -> Self {
-        let refusal = modified.and_then(|time| staged.file.set_modified(time).err());
+        let refusal = modified.and_then(|time| set_modified(&staged.file, time).err());
         let not_kept = refusal.map(|source| NotKept { what: "the modification time", source });
         let stage = Stage::Written;
         Self {

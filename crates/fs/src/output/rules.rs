@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use crate::error::{Error, Role};
-use crate::info::{Access, COARSEST_TICK, FileInfo, FileKind, gap};
+use crate::info::{Access, COARSEST_TICK, FileInfo, FileKind, gap, set_modified};
 use crate::location::Location;
 use crate::protected::Protected;
 use crate::staged::StagedFile;
@@ -97,7 +97,7 @@ fn tick(folder: &Arc<Folder>) -> Option<Duration> {
     let probe = StagedFile::create(folder.clone(), OsStr::new(""), Access::Private).ok()?;
     // Its client may answer from a cache, with more digits than the protocol carries.
     let least = Duration::from_nanos(if linux::is_smb(&probe.file) { 100 } else { 1 });
-    probe.file.set_modified(time).ok()?;
+    set_modified(&probe.file, time).ok()?;
     let lost = time.duration_since(FileInfo::of(&probe.file).ok()?.modified_time()?).ok()?;
     Some(least.max(lost + finest))
 }

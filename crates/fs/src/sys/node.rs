@@ -94,7 +94,7 @@ impl Node<'_> {
     /// Sets its modification time.
     pub fn set_modified(self, (seconds, nanoseconds): (i64, u32)) -> io::Result<()> {
         let times = Timestamps {
-            // Drivers on libfuse 2, such as bindfs, ignore a call that sets only one of the two.
+            // As in `info::set_modified`, both are set.
             last_access: Timespec { tv_sec: 0, tv_nsec: fs::UTIME_NOW },
             last_modification: Timespec { tv_sec: seconds, tv_nsec: nanoseconds as _ },
         };
