@@ -61,7 +61,7 @@ CASES = [
     ("rekey", "data.siv", None, K | {"remove": True}, 2, set(), "last"),
     ("rekey", "data.siv", None, K | {"new_recipients_file": "id.pub"}, 2, set(), "generator"),
     ("pack", "data", "out", K | {"snapshot": "state"}, 0, {"out", "state"}, ""),
-    ("pack", "data", "/dev/null", K | {"snapshot": "state"}, 0, set(), "does not advance"),
+    ("pack", "data", "/dev/null", K | {"snapshot": "state"}, 0, {"state"}, "does not advance"),
     ("pack", "data", "data.siv", TO_DEVICE, 1, set(), "exists"),
     ("keygen", None, "out", {"identity": True}, 0, {"out"}, ""),
     ("keygen", None, "key", {}, 1, set(), "exists"),
