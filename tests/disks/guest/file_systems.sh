@@ -128,7 +128,9 @@ attach() {
 detach() {
     umount -q -l /mnt
     losetup --detach-all
-    rm -rf "$IMAGE" /run/stores/*/*
+    rm -rf /run/stores/*/*
+    # No case may meet what another left.
+    find /tmp -mindepth 1 -maxdepth 1 ! -name given ! -name '*.empty' ! -name smb.conf -exec rm -rf {} +
 }
 
 # Keeps only what has reached the disk, and starts again as after a boot. Arguments are processes
