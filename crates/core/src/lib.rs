@@ -33,6 +33,7 @@
 //! 5. `mode`: the ciphers.
 //! 6. `chain`, `gf256`, `hazmat`: the public faces of segments and of kernels.
 #![no_std]
+#![cfg_attr(mips_assembly, feature(asm_experimental_arch))]
 
 mod backend;
 pub mod chain;

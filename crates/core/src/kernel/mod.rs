@@ -44,5 +44,6 @@ pub(crate) mod gf256;
 mod memory;
 pub(crate) mod poly1305;
 pub(crate) mod stitched;
+mod words;
 #[cfg(target_arch = "x86_64")]
 mod x86;

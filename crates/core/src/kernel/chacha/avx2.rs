@@ -3,7 +3,7 @@
 use core::arch::x86_64::*;
 
 use super::shuffles::{Order, ROTATIONS};
-use super::{ChaChaKernel, Words};
+use super::{ChaChaKernel, Lanes, Words};
 use crate::cpu::Features;
 use crate::kernel::memory;
 use crate::kernel::x86::Avx2;
@@ -49,7 +49,6 @@ fn shuffle_bytes(mut x: __m256i, order: &Order) -> __m256i {
 
 impl Words for Avx2 {
     type Vector = __m256i;
-    const LANES: usize = 8;
 
     intrinsics! {
         fn splat(self, word: u32) -> __m256i { _mm256_set1_epi32(word as i32) }
@@ -67,6 +66,13 @@ impl Words for Avx2 {
         fn carries(self, before: __m256i, after: __m256i) -> __m256i {
             _mm256_srli_epi32::<31>(_mm256_andnot_si256(after, before))
         }
+    }
+}
+
+impl Lanes for Avx2 {
+    const LANES: usize = 8;
+
+    intrinsics! {
         fn xor_blocks(self, x: &[__m256i; 16], data: &mut [u8]) {
             unroll!(half in [0, 1] {
                 let (first, second) = (self.rows(&x[8 * half..]), self.rows(&x[8 * half + 4..]));

@@ -2,7 +2,7 @@
 
 use core::arch::x86_64::*;
 
-use super::{ChaChaKernel, Words};
+use super::{ChaChaKernel, Lanes, Words};
 use crate::cpu::{Features, feature};
 use crate::kernel::memory;
 
@@ -41,7 +41,6 @@ impl Avx512 {
 
 impl Words for Avx512 {
     type Vector = __m512i;
-    const LANES: usize = 16;
 
     intrinsics! {
         fn splat(self, word: u32) -> __m512i { _mm512_set1_epi32(word as i32) }
@@ -56,6 +55,13 @@ impl Words for Avx512 {
         fn carries(self, before: __m512i, after: __m512i) -> __m512i {
             _mm512_srli_epi32::<31>(_mm512_andnot_si512(after, before))
         }
+    }
+}
+
+impl Lanes for Avx512 {
+    const LANES: usize = 16;
+
+    intrinsics! {
         fn xor_blocks(self, x: &[__m512i; 16], data: &mut [u8]) {
             let rows = [self.rows(x), self.rows(&x[4..]), self.rows(&x[8..]), self.rows(&x[12..])];
             unroll!(block in [0, 1, 2, 3] {

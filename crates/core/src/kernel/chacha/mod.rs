@@ -64,8 +64,6 @@ pub(crate) fn read_words(words: &mut [u32], bytes: &[u8]) {
 /// Operations on vectors of 32-bit words.
 pub(super) trait Words: Copy {
     type Vector: Copy;
-    #[allow(dead_code, reason = "the scalar kernel has no use for it")]
-    const LANES: usize;
 
     fn splat(self, word: u32) -> Self::Vector;
     /// 0, 1, 2 and so on.
@@ -76,6 +74,12 @@ pub(super) trait Words: Copy {
     fn rotate_left(self, vector: Self::Vector, bits: u32) -> Self::Vector;
     /// 1 where adding a small number to `before` wrapped to `after`: the top bit went from 1 to 0.
     fn carries(self, before: Self::Vector, after: Self::Vector) -> Self::Vector;
+}
+
+#[cfg(target_arch = "x86_64")]
+pub(super) trait Lanes: Words {
+    const LANES: usize;
+
     /// XORs lane i of the sixteen words into block i of `data`.
     fn xor_blocks(self, words: &[Self::Vector; 16], data: &mut [u8]);
 }

@@ -18,7 +18,7 @@ fn round<W: Words>(isa: W, x: &mut [W::Vector; 16], quarters: [[usize; 4]; 4]) {
     });
 }
 
-/// The input words of `LANES` blocks, numbered from `counter`.
+/// The input words of a block for each lane, numbered from `counter`.
 #[inline(always)]
 pub(in crate::kernel) fn start<W: Words>(isa: W, input: &State, counter: u64) -> [W::Vector; 16] {
     let mut start = [isa.splat(0); 16];
@@ -42,7 +42,7 @@ pub(in crate::kernel) fn add_input<W: Words>(
     }
 }
 
-/// The output words of `LANES` blocks, numbered from `counter`.
+/// The output words of a block for each lane, numbered from `counter`.
 #[inline(always)]
 pub(in crate::kernel) fn blocks<W: Words>(isa: W, input: &State, counter: u64) -> [W::Vector; 16] {
     let start = start(isa, input, counter);

@@ -1,7 +1,7 @@
 //! One block at a time, on any CPU.
 
 use super::{ChaChaKernel, State, Words, counter, rounds};
-use crate::wipe::wipe;
+use crate::kernel::words::Aligned;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Scalar;
@@ -17,24 +17,22 @@ impl ChaChaKernel for Scalar {
 
     #[inline(never)]
     fn apply_keystream(&self, input: &State, data: &mut [u8]) {
-        let (mut counter, mut padded) = (counter(input), [0; 64]);
-        let (blocks, tail) = data.as_chunks_mut::<64>();
-        for block in blocks {
-            self.xor_blocks(&rounds::blocks(Self, input, counter), block);
-            counter = counter.wrapping_add(1);
-        }
-        if !tail.is_empty() {
-            padded[..tail.len()].copy_from_slice(tail);
-            self.xor_blocks(&rounds::blocks(Self, input, counter), &mut padded);
-            tail.copy_from_slice(&padded[..tail.len()]);
-            wipe(&mut padded);
-        }
+        let mut counter = counter(input);
+        Aligned::change(data, |blocks| mask(input, &mut counter, blocks));
+    }
+}
+
+#[inline(never)]
+fn mask(input: &State, counter: &mut u64, blocks: &mut [[u32; 16]]) {
+    for block in blocks {
+        let stream = rounds::blocks(Scalar, input, *counter);
+        block.iter_mut().zip(stream).for_each(|(word, mask)| *word ^= mask.to_le());
+        *counter = counter.wrapping_add(1);
     }
 }
 
 impl Words for Scalar {
     type Vector = u32;
-    const LANES: usize = 1;
 
     fn splat(self, word: u32) -> u32 {
         word
@@ -58,12 +56,5 @@ impl Words for Scalar {
 
     fn carries(self, before: u32, after: u32) -> u32 {
         (before & !after) >> 31
-    }
-
-    #[inline(always)]
-    fn xor_blocks(self, words: &State, data: &mut [u8]) {
-        for (bytes, word) in data[..64].as_chunks_mut().0.iter_mut().zip(words) {
-            *bytes = (u32::from_le_bytes(*bytes) ^ word).to_le_bytes();
-        }
     }
 }

@@ -3,7 +3,7 @@
 use core::arch::x86_64::*;
 
 use super::shuffles::{Order, ROTATIONS};
-use super::{ChaChaKernel, Words};
+use super::{ChaChaKernel, Lanes, Words};
 use crate::cpu::Features;
 use crate::kernel::memory;
 use crate::kernel::x86::Ssse3;
@@ -30,7 +30,6 @@ fn shuffle_bytes(mut x: __m128i, order: &Order) -> __m128i {
 
 impl Words for Ssse3 {
     type Vector = __m128i;
-    const LANES: usize = 4;
 
     intrinsics! {
         fn splat(self, word: u32) -> __m128i { _mm_set1_epi32(word as i32) }
@@ -48,6 +47,13 @@ impl Words for Ssse3 {
         fn carries(self, before: __m128i, after: __m128i) -> __m128i {
             _mm_srli_epi32::<31>(_mm_andnot_si128(after, before))
         }
+    }
+}
+
+impl Lanes for Ssse3 {
+    const LANES: usize = 4;
+
+    intrinsics! {
         fn xor_blocks(self, x: &[__m128i; 16], data: &mut [u8]) {
             unroll!(row in [0, 1, 2, 3] {
                 let (a, b, c, d) = (x[4 * row], x[4 * row + 1], x[4 * row + 2], x[4 * row + 3]);

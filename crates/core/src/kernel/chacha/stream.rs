@@ -2,12 +2,12 @@
 
 use super::rounds::blocks;
 use super::scalar::Scalar;
-use super::{ChaChaKernel, State, Words, advance, counter};
+use super::{ChaChaKernel, Lanes, State, advance, counter};
 use crate::kernel::memory;
 use crate::wipe::wipe;
 
 #[inline(always)]
-pub(super) fn apply_keystream<W: Words>(isa: W, input: &State, data: &mut [u8]) {
+pub(super) fn apply_keystream<W: Lanes>(isa: W, input: &State, data: &mut [u8]) {
     memory::align_frame();
     let (len, mut counter) = (data.len(), counter(input));
     let mut batches = data.chunks_exact_mut(64 * W::LANES);

@@ -1,5 +1,5 @@
-//! Arithmetic modulo `2^130 - 5` with 32-bit multiplications. It is the kernel for 32-bit CPUs,
-//! and the form in which the other kernels exchange values.
+//! Arithmetic modulo `2^130 - 5` with 32-bit multiplications. It is the form in which the kernels
+//! exchange values.
 
 const LIMB_MASK: u64 = (1 << 26) - 1;
 

@@ -3,7 +3,7 @@
 use super::element::Element;
 #[cfg(target_arch = "x86_64")]
 use super::ifma::Ifma;
-use super::{Block, scalar64};
+use super::{Block, scalar32, scalar64};
 use crate::cpu::{Features, feature};
 #[cfg(target_arch = "x86_64")]
 use crate::kernel::x86::{Avx2, Ssse3};
@@ -49,9 +49,7 @@ impl Poly1305Key {
         if self.features.has(feature::WIDE_MULTIPLY) {
             return scalar64::absorb(self.r, state, blocks);
         }
-        blocks
-            .iter()
-            .fold(state, |state, block| state.plus(Element::from_block(block)).times(self.r))
+        scalar32::absorb(self.r, state, blocks)
     }
 
     /// Returns the new state, and the blocks that are left for scalar code.

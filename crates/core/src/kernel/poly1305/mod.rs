@@ -10,6 +10,7 @@ pub(crate) mod key;
 mod limbs;
 #[cfg(any(target_arch = "aarch64", all(target_arch = "arm", target_os = "linux")))]
 mod neon;
+mod scalar32;
 pub(super) mod scalar64;
 #[cfg(target_arch = "x86_64")]
 mod ssse3;

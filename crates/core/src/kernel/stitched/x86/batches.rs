@@ -1,7 +1,7 @@
 //! The loop over batches of ChaCha20 blocks.
 
 use crate::kernel::chacha::rounds::{add_input, blocks, start};
-use crate::kernel::chacha::{self, State, Words};
+use crate::kernel::chacha::{self, Lanes, State, Words};
 use crate::kernel::poly1305::element::Element;
 use crate::kernel::stitched::Progress;
 
@@ -23,7 +23,7 @@ pub(super) trait Passenger<W: Words> {
 
 /// Hashes `other`, or without it the output, one batch behind.
 #[inline(always)]
-pub(super) fn run<W: Words, P: Passenger<W>>(
+pub(super) fn run<W: Lanes, P: Passenger<W>>(
     isa: W,
     input: &State,
     data: &mut [u8],
