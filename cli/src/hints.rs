@@ -31,7 +31,7 @@ pub fn words_for(remedy: &Remedy) -> Option<String> {
                 bytes.div_ceil(1 << 20)
             ));
         }
-        RaiseMemoryLimit => "raise the container's or the service's limit",
+        RaiseMemoryLimit => "free some memory, or raise the container's or the service's limit",
         LowerKdfMemory => "a passphrase needs less with a smaller --kdf-memory",
         ChooseKdfMemory => "--kdf-memory takes a size such as 64M, and at least 32K",
         UseAs(kind) => return use_of(*kind).map(String::from),

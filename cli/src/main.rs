@@ -34,6 +34,9 @@ use sivcrypt_ops::{Failure, Session, Status};
 fn main() -> ExitCode {
     platform::process::prepare();
     platform::signals::prepare();
+    if cfg!(panic = "abort") {
+        sivcrypt_fs::shutdown::remove_on_panic();
+    }
     let result = Cli::from_process().map_or_else(usage::show, dispatch);
     ExitCode::from(result.unwrap_or_else(|failure| ui::report(&failure)) as u8)
 }
@@ -52,13 +55,17 @@ fn dispatch(cli: Cli) -> Result<Status, Failure> {
         Command::List(args) => commands::list::run(args, session),
         Command::Unpack(args) => commands::unpack::run(args, session),
         Command::History(args) => commands::history::run(args, session),
+        #[cfg(feature = "prune")]
         Command::Prune(args) => commands::prune::run(args, session),
         Command::Verify(args) => commands::verify::run(args, session),
         Command::Inspect(args) => commands::inspect::run(args, session),
         Command::Rekey(args) => commands::rekey::run(args, session),
         Command::Repair(args) => commands::repair::run(args, session),
+        #[cfg(feature = "bench")]
         Command::Bench(args) => commands::bench::run(&args, session).map(done),
+        #[cfg(feature = "manual")]
         Command::Completions(args) => commands::manual::completions(args).map(done),
+        #[cfg(feature = "manual")]
         Command::Manpages(args) => commands::manual::manpages(args).map(done),
     }
 }

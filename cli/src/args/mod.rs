@@ -1,5 +1,6 @@
 //! The command line: clap's structs, and nothing else.
 
+#[cfg(feature = "bench")]
 pub mod bench;
 pub mod container;
 pub mod decrypt;
@@ -10,9 +11,11 @@ pub mod history;
 pub mod inspect;
 pub mod keygen;
 pub mod list;
+#[cfg(feature = "manual")]
 pub mod manual;
 pub mod pack;
 pub mod protect;
+#[cfg(feature = "prune")]
 pub mod prune;
 pub mod pubkey;
 pub mod rekey;
@@ -112,6 +115,7 @@ pub enum Command {
     /// Show the nights in folders of archives, and whether they can be restored
     History(history::HistoryArgs),
     /// Drop old nights, by merging them into those that are kept
+    #[cfg(feature = "prune")]
     Prune(prune::PruneArgs),
     /// Check that files are whole, and list every damaged range
     Verify(verify::VerifyArgs),
@@ -122,9 +126,12 @@ pub enum Command {
     /// Check or mend files that have repair data, or add it, without a key
     Repair(repair::RepairArgs),
     /// Measure the ciphers on this machine
+    #[cfg(feature = "bench")]
     Bench(bench::BenchArgs),
     /// Print a completion script for a shell
+    #[cfg(feature = "manual")]
     Completions(manual::CompletionsArgs),
     /// Write the manual pages into a folder
+    #[cfg(feature = "manual")]
     Manpages(manual::ManpagesArgs),
 }

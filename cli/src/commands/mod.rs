@@ -1,6 +1,7 @@
 //! A file for each command.
 
 mod append_log;
+#[cfg(feature = "bench")]
 pub mod bench;
 pub mod decrypt;
 pub mod encrypt;
@@ -9,8 +10,10 @@ pub mod history;
 pub mod inspect;
 pub mod keygen;
 pub mod list;
+#[cfg(feature = "manual")]
 pub mod manual;
 pub mod pack;
+#[cfg(feature = "prune")]
 pub mod prune;
 pub mod pubkey;
 pub mod rekey;

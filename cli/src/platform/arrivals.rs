@@ -2,9 +2,8 @@
 
 use std::fs::File;
 use std::io;
+use std::os::fd::AsFd;
 use std::time::Instant;
-
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::signals;
 
@@ -36,16 +35,12 @@ impl Arrivals {
             if left.is_some_and(|left| left.is_zero()) {
                 return Ok(Arrival::Deadline);
             }
-            let timeout = left.and_then(|left| Timespec::try_from(left).ok());
-            let mut watched =
-                [PollFd::new(&self.stop, PollFlags::IN), PollFd::new(input, PollFlags::IN)];
-            match poll(&mut watched, timeout.as_ref()) {
-                Ok(0) | Err(rustix::io::Errno::INTR) => {}
-                Ok(_) if watched[0].revents().is_empty() => return Ok(Arrival::Input),
+            match sivcrypt_fs::readable([self.stop.as_fd(), input.as_fd()], left)? {
+                [false, false] => {}
+                [false, true] => return Ok(Arrival::Input),
                 // All of a regular file would count as arrived, and nothing of it can be lost.
-                Ok(_) if input.metadata()?.is_file() => return Ok(Arrival::Stop(0)),
-                Ok(_) => return Ok(Arrival::Stop(rustix::io::ioctl_fionread(input).unwrap_or(0))),
-                Err(error) => return Err(error.into()),
+                _ if input.metadata()?.is_file() => return Ok(Arrival::Stop(0)),
+                _ => return Ok(Arrival::Stop(rustix::io::ioctl_fionread(input).unwrap_or(0))),
             }
         }
     }

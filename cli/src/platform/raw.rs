@@ -59,7 +59,6 @@ extern "C" fn explain_abort(_: c_int) {
     const MESSAGE: &[u8] = b"error: out of memory\n";
     if std::io::Error::last_os_error().raw_os_error() == Some(libc::ENOMEM) {
         // The thread that failed is here, between two calls of the allocator.
-        sivcrypt_fs::shutdown::begin();
         sivcrypt_fs::shutdown::remove_in_emergency();
         // SAFETY: both calls are safe in a signal handler, and the pointer covers the length.
         unsafe {

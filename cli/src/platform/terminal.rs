@@ -2,10 +2,10 @@
 
 use std::fs::File;
 use std::io::{self, Read, Write};
+use std::os::fd::AsFd;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{getpgid, getpgrp};
 use rustix::termios::{
     InputModes, LocalModes, OptionalActions, QueueSelector, Termios, tcdrain, tcflush, tcgetattr,
@@ -102,8 +102,8 @@ impl Terminal {
 
 /// Drops input until it pauses, and then any unfinished line.
 pub fn discard_rest_of_paste(mut terminal: &File) {
-    let pause = Timespec { tv_sec: 0, tv_nsec: 100_000_000 };
-    while poll(&mut [PollFd::new(&terminal, PollFlags::IN)], Some(&pause)) == Ok(1)
+    let pause = Some(std::time::Duration::from_millis(100));
+    while matches!(sivcrypt_fs::readable([terminal.as_fd()], pause), Ok([true]))
         && terminal.read(&mut [0; LINE_LIMIT]).is_ok_and(|count| count > 0)
     {}
     let _ = tcflush(terminal, QueueSelector::IFlush);

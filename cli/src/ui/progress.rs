@@ -1,10 +1,11 @@
 //! One bar for the whole run, which appears only once the work proves long.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use portable_atomic::AtomicU64;
 
 const PATIENCE: Duration = Duration::from_millis(300);
 

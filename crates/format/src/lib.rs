@@ -37,7 +37,7 @@
 //!
 //! Inside the crate, a module imports only those before it.
 //!
-//! 1. `base`: errors, limits, secrets, buffers, entropy and threads
+//! 1. `base`: errors, limits, secrets, buffers, the clock, entropy, memory and threads
 //! 2. `io`: inputs, and whole reads and writes
 //! 3. `encoding`: Bech32, text, armor and repair blocks, as adapters that know no header
 //! 4. `wire`: the bytes of parameters, slots and headers, and every offset
@@ -70,6 +70,7 @@ pub use api::rekey::{OldSlots, Rekeyed, Rekeyer};
 pub use api::repairer::Repairer;
 pub use api::unlocked::Unlocked;
 pub use api::writer::Writer;
+pub use base::clock::now;
 pub use base::credential_error::{CredentialError, CredentialKind};
 pub use base::entropy::{NewSecret, entropy_is_ready};
 pub use base::error::LogFault;
@@ -77,6 +78,7 @@ pub use base::error::{ArmorFault, Error, ErrorKind, Foreign, FrameFault};
 pub use base::gap::Gap;
 pub use base::kdf_cost::KdfCost;
 pub use base::limits::{MAX_CONTEXT, MAX_CREDENTIAL_FILE, MAX_INDEX, MAX_LEVEL, MAX_PARITY};
+pub use base::memory::memory_short_of;
 pub use base::repair_report::RepairReport;
 pub use credential::identity::{Identity, Recipient};
 pub use credential::key::Key;

@@ -1,5 +1,4 @@
-use std::fs::{File, FileTimes};
-use std::io;
+use std::fs::File;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 /// FAT's.
@@ -121,9 +120,12 @@ impl FileInfo {
     }
 }
 
-/// Drivers on libfuse 2, such as bindfs, ignore a call that sets only one of a file's two times.
-pub(crate) fn set_modified(file: &File, time: SystemTime) -> io::Result<()> {
-    file.set_times(FileTimes::new().set_accessed(SystemTime::now()).set_modified(time))
+/// The inverse of [`system_time`].
+pub(crate) fn seconds_of(time: SystemTime) -> (i64, u32) {
+    const BILLION: i128 = 1_000_000_000;
+    let nanoseconds = gap(time, UNIX_EPOCH).as_nanos() as i128;
+    let nanoseconds = if time < UNIX_EPOCH { -nanoseconds } else { nanoseconds };
+    (nanoseconds.div_euclid(BILLION) as i64, nanoseconds.rem_euclid(BILLION) as u32)
 }
 
 pub(crate) fn gap(first: SystemTime, second: SystemTime) -> Duration {

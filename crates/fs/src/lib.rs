@@ -80,6 +80,8 @@ pub use seed::{SeedState, take_seed};
 pub use shutdown::is_temporary_name;
 pub use sync::{TreeSync, sync_existing, write_back};
 pub use sys::file::capacity;
+#[cfg(unix)]
+pub use sys::file::readable;
 pub use sys::folder::Folder;
 pub use sys::node::{Node, next_data};
 pub use trace::{FileTrace, Timekeeping};

@@ -1,5 +1,5 @@
 use std::ffi::{OsStr, OsString};
-use std::fs::{File, FileTimes};
+use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::sync::Arc;
@@ -11,6 +11,7 @@ use crate::location::{Location, open_regular};
 use crate::staged::StagedFile;
 use crate::sys;
 use crate::sys::folder::Folder;
+use crate::sys::node::Node;
 
 const PAUSE: Duration = Duration::from_millis(50);
 
@@ -182,9 +183,8 @@ impl LockedFile {
     }
 
     fn copy_times(&self, to: &File, shift: Duration) -> io::Result<()> {
-        let old = self.file.metadata()?;
-        let modified = old.modified()?.checked_add(shift).ok_or(ErrorKind::InvalidInput)?;
-        to.set_times(FileTimes::new().set_accessed(old.accessed()?).set_modified(modified))
+        let (seconds, nanoseconds) = FileInfo::of(&self.file)?.modified;
+        Node::Open(to).set_modified((seconds.saturating_add_unsigned(shift.as_secs()), nanoseconds))
     }
 
     fn check_untouched(&self) -> Result<(), Error> {

@@ -6,8 +6,9 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, ErrorKind};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Duration;
 
 use crate::sys::folder::Folder;
 
@@ -15,7 +16,7 @@ const PREFIX: &str = ".sivcrypt-";
 const RANDOM_CHARACTERS: usize = 10;
 
 type Names = BTreeMap<OsString, Arc<Folder>>;
-type Cleanups = BTreeMap<u64, Box<dyn FnOnce() + Send>>;
+type Cleanups = BTreeMap<usize, Box<dyn FnOnce() + Send>>;
 
 /// Names come and go only under this lock.
 static NAMES: Mutex<Names> = Mutex::new(BTreeMap::new());
@@ -53,14 +54,32 @@ pub fn remove_temporary_names() -> impl Sized {
     (cleanups, names)
 }
 
-/// The same, for a thread that has run out of memory, and may itself hold a lock.
+/// The same, for a thread that is about to abort the process, and may itself hold a lock.
 pub fn remove_in_emergency() {
-    if let Ok(mut cleanups) = CLEANUPS.try_lock() {
+    begin();
+    if let Some(mut cleanups) = soon(&CLEANUPS) {
         std::mem::take(&mut *cleanups).into_values().for_each(|remove| remove());
+        std::mem::forget(cleanups);
     }
-    for (name, folder) in NAMES.try_lock().iter().flat_map(|names| names.iter()) {
-        let _ = folder.remove(name);
+    if let Some(names) = soon(&NAMES) {
+        names.iter().for_each(|(name, folder)| drop(folder.remove(name)));
+        std::mem::forget(names);
     }
+}
+
+/// Waits about a second for a lock.
+fn soon<T>(mutex: &Mutex<T>) -> Option<MutexGuard<'_, T>> {
+    let pause = |_: &_| std::thread::sleep(Duration::from_millis(1));
+    (0..1000).find_map(|_| mutex.try_lock().inspect_err(pause).ok())
+}
+
+/// For a program in which a panic aborts, and so runs no destructor.
+pub fn remove_on_panic() {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        remove_in_emergency();
+        report(panic);
+    }));
 }
 
 /// A name for which [`is_temporary_name`] holds. It may be taken.
@@ -76,12 +95,12 @@ fn cleanups() -> MutexGuard<'static, Cleanups> {
 /// The removal of something temporary that the caller made. It runs when this is dropped, or in
 /// [`remove_temporary_names`].
 #[derive(Debug)]
-pub struct Cleanup(u64);
+pub struct Cleanup(usize);
 
 impl Cleanup {
     /// `remove` must not use this module.
     pub fn new(remove: impl FnOnce() + Send + 'static) -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
+        static NEXT: AtomicUsize = AtomicUsize::new(0);
         CATCH_SIGNALS.get().inspect(|catch_signals| catch_signals());
         let number = NEXT.fetch_add(1, Ordering::Relaxed);
         // Removing takes some memory, and the lack of that may be why it is called for.

@@ -16,10 +16,11 @@ use std::io::{self, ErrorKind};
 use std::sync::Arc;
 
 use crate::error::{Error, cannot};
-use crate::info::{Access, FileId, FileInfo, set_modified};
+use crate::info::{Access, FileId, FileInfo};
 use crate::shutdown::{self, TemporaryName};
 use crate::sys;
 use crate::sys::folder::Folder;
+use crate::sys::node::Node;
 
 pub struct StagedFile {
     pub file: Arc<File>,
@@ -143,7 +144,8 @@ impl StagedFile {
     /// Makes the count of links durable, after the file got one.
     pub fn sync_links(&self) -> Result<(), Error> {
         // ext4 without a journal does not count a new link as a reason to write the inode.
-        let _ = self.file.metadata().and_then(|now| set_modified(&self.file, now.modified()?));
+        let _ = FileInfo::of(&self.file)
+            .and_then(|it| Node::Open(&self.file).set_modified(it.modified));
         self.sync()
     }
 

@@ -1,13 +1,13 @@
 //! Times, which are seconds since 1970, and are shown in UTC.
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::UNIX_EPOCH;
 
 use time::UtcDateTime;
 
 pub(crate) const DAY: i64 = 24 * 3600;
 
 pub(crate) fn now() -> i64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |it| it.as_secs() as i64)
+    sivcrypt_format::now().duration_since(UNIX_EPOCH).map_or(0, |it| it.as_secs() as i64)
 }
 
 /// A time as `2026-12-31 23:59:59`.

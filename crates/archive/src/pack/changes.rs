@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::iter::Peekable;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, UNIX_EPOCH};
 
 use sivcrypt_fs::{FileInfo, FileKind, Timekeeping};
 
@@ -40,7 +40,7 @@ impl<'a> Changes<'a> {
         packer: &Packer,
         Continuation { snapshot, file, next, .. }: Continuation<'a>,
     ) -> Self {
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+        let now = sivcrypt_format::now().duration_since(UNIX_EPOCH).unwrap_or_default();
         let (rows, timekeeping, unknown, emptied, deleted) = Default::default();
         Self {
             earlier: snapshot.rows().peekable(),
@@ -149,7 +149,8 @@ pub(super) fn settle(file: &File, info: &FileInfo) -> bool {
     const LONGEST_DIRTY: Duration = Duration::from_secs(900);
     let (seconds, nanoseconds) = info.changed;
     let changed = Duration::new(seconds.max(0) as u64, nanoseconds);
-    let age = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().abs_diff(changed);
+    let age =
+        sivcrypt_format::now().duration_since(UNIX_EPOCH).unwrap_or_default().abs_diff(changed);
     let is_coarse = is_coarse(info.changed);
     std::thread::sleep(KERNEL_TICK.saturating_sub(age) * u32::from(!is_coarse));
     let is_clean = cfg!(windows)

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::time::SystemTime;
 
 use sivcrypt_format::{Place, Writer};
 use sivcrypt_fs::{FileId, FileInfo, FileKind};
@@ -293,7 +292,7 @@ impl<'a, 's, W: Write> Packing<'a, 's, W> {
         writer.end_part().map_err(Error::Output)?;
         writer.write_all(&tar::write::CLOSING).map_err(Error::writing)?;
         let salt = self.series.map_or_else(
-            || blake3::hash(format!("{:?}", SystemTime::now()).as_bytes()).into(),
+            || blake3::hash(format!("{:?}", sivcrypt_format::now()).as_bytes()).into(),
             |it| *it.1,
         );
         let (index, id) = index.finish(&link, |bytes| blake3::keyed_hash(&salt, bytes).into());

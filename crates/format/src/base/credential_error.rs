@@ -85,7 +85,7 @@ pub enum CredentialError {
     WrongPassphrase,
     /// An SSH private key is under a cipher that is not built in.
     #[error(
-        "it is an SSH key under a cipher that sivcrypt lacks; `ssh-keygen -p -f FILE` changes that"
+        "it is an SSH key under a cipher that this sivcrypt lacks; `ssh-keygen -p -f FILE` changes that"
     )]
     UnknownCipher,
     /// An SSH public key is marked `@revoked`, on this line or another.

@@ -1,11 +1,13 @@
 //! What the system offers: noise that is never trusted or waited for, and randomness that is both.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
-use std::time::{Instant, SystemTime};
+use std::time::Instant;
 
+use portable_atomic::AtomicU64;
 use zeroize::Zeroizing;
 
+use super::clock;
 use super::error::Error;
 use super::secret::{Extractor, Secret};
 use super::variation::{self, Jitter};
@@ -21,7 +23,7 @@ pub(crate) fn noise() -> Zeroizing<Vec<u8>> {
     let random: &[u8] = if fill_without_waiting(&mut *random) { &*random } else { &[] };
     let moment = format!(
         "{:?} {:?} {} {}",
-        SystemTime::now(),
+        clock::now(),
         Instant::now(),
         std::process::id(),
         DRAWS.fetch_add(1, Ordering::Relaxed)

@@ -1,13 +1,11 @@
-//! A container's memory limit. Past it no allocation fails: the kernel kills the process.
+//! The memory that the machine and our control groups leave us. Past it no allocation fails: the
+//! kernel kills a process.
 
 use std::fs;
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::atomic::Ordering;
 
-use sivcrypt_format::{Header, KdfCost, SlotKind};
-
-use crate::failure::{Failure, Status};
-use crate::remedy::Remedy;
+use portable_atomic::AtomicU64;
 
 /// For our stacks and buffers, and the kernel's tables.
 const MARGIN: u64 = 2 << 20;
@@ -42,43 +40,45 @@ const HIERARCHIES: [Hierarchy; 2] = [
     },
 ];
 
-pub fn passphrase_cost(header: &Header) -> Option<KdfCost> {
-    header
-        .slots()
-        .find_map(|slot| if let SlotKind::Passphrase(cost) = slot { Some(cost) } else { None })
+/// The bytes that are left, if they are fewer than `needed`.
+pub fn memory_short_of(needed: u64) -> Option<u64> {
+    // What was there once counts, or our own Argon2 would count against a batch's later files.
+    static MOST_SEEN: AtomicU64 = AtomicU64::new(0);
+    if needed <= MOST_SEEN.load(Ordering::Relaxed) {
+        return None;
+    }
+    let left = available();
+    MOST_SEEN.fetch_max(left, Ordering::Relaxed);
+    (left < needed).then_some(left)
 }
 
-/// Refuses an Argon2 run for which the kernel would kill us.
-pub fn check(cost: KdfCost) -> Result<(), Failure> {
-    let needed = u64::from(cost.memory_kib()) << 10;
-    let Some(left) = available().filter(|&left| left < needed) else { return Ok(()) };
-    let (needed, left) = (needed.div_ceil(1 << 20), left >> 20);
-    let message = format!(
-        "out of memory: the passphrase needs {needed} MiB, and the cgroup's limit leaves {left}"
-    );
-    Err(Failure::new(Status::Limit, message).remedy(Remedy::RaiseMemoryLimit))
+fn available() -> u64 {
+    let (machine, groups) = (text("/proc/meminfo"), text("/proc/self/cgroup"));
+    let free_swap = entry(&machine, "SwapFree:").unwrap_or(0) << 10;
+    let room_in = |hierarchy: &Hierarchy| {
+        hierarchy.room(hierarchy.root.as_ref(), hierarchy.own_group(&groups)?, free_swap)
+    };
+    let free = free_memory(&machine).map(|free| (free + free_swap).saturating_sub(MARGIN));
+    HIERARCHIES.iter().filter_map(room_in).chain(free).min().unwrap_or(u64::MAX)
 }
 
-/// The bytes that our control groups leave us, or `None` if they set no limit. It is read once,
-/// since our own Argon2 would count against a batch's later files.
-fn available() -> Option<u64> {
-    static AVAILABLE: LazyLock<Option<u64>> = LazyLock::new(|| {
-        let groups = fs::read_to_string("/proc/self/cgroup").ok()?;
-        let free_swap = entry("/proc/meminfo".as_ref(), "SwapFree:").unwrap_or(0) << 10;
-        let room_in = |hierarchy: &Hierarchy| {
-            hierarchy.room(hierarchy.root.as_ref(), hierarchy.own_group(&groups)?, free_swap)
-        };
-        HIERARCHIES.iter().filter_map(room_in).min()
-    });
-    *AVAILABLE
+fn free_memory(meminfo: &str) -> Option<u64> {
+    let kib = |key| entry(meminfo, key);
+    // Before Linux 3.14. `Cached` would count files in tmpfs, which cannot be dropped.
+    let estimate = || ["MemFree:", "Active(file):", "Inactive(file):"].map(kib).into_iter().sum();
+    kib("MemAvailable:").or_else(estimate).map(|kib| kib << 10)
+}
+
+fn text(path: impl AsRef<Path>) -> String {
+    fs::read_to_string(path).unwrap_or_default()
 }
 
 fn number(path: &Path) -> Option<u64> {
-    fs::read_to_string(path).ok()?.trim().parse().ok()
+    text(path).trim().parse().ok()
 }
 
-fn entry(path: &Path, key: &str) -> Option<u64> {
-    fs::read_to_string(path).ok()?.lines().find_map(|line| {
+fn entry(text: &str, key: &str) -> Option<u64> {
+    text.lines().find_map(|line| {
         let mut words = line.split_whitespace();
         (words.next() == Some(key)).then(|| words.next()?.parse().ok())?
     })
@@ -101,7 +101,7 @@ impl Hierarchy {
             let counted = if self.swap_limit_includes_memory { limit } else { 0 };
             let swap = number(&folder.join(self.swap_limit))
                 .map_or(free_swap, |most| most.saturating_sub(counted).min(free_swap));
-            let in_use = entry(&folder.join("memory.stat"), self.in_use).unwrap_or(0);
+            let in_use = entry(&text(folder.join("memory.stat")), self.in_use).unwrap_or(0);
             Some(limit.saturating_add(swap).saturating_sub(in_use + MARGIN))
         };
         group.ancestors().filter_map(room_in).min()
@@ -113,6 +113,15 @@ mod tests {
     use super::*;
 
     const MIB: u64 = 1 << 20;
+
+    #[test]
+    fn an_old_kernel_s_free_memory_leaves_out_tmpfs() {
+        let old =
+            "MemFree: 3072 kB\nCached: 30720 kB\nActive(file): 4096 kB\nInactive(file): 2048 kB\n";
+        assert_eq!(free_memory(old), Some(9 * MIB));
+        assert_eq!(free_memory(&format!("{old}MemAvailable: 7168 kB\n")), Some(7 * MIB));
+        assert_eq!(free_memory(""), None);
+    }
 
     #[test]
     fn the_tightest_group_counts_with_its_swap_and_what_is_in_use() {

@@ -94,7 +94,9 @@ fn timer() -> impl Fn() -> u64 + Send + Sync {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::atomic::{AtomicU64, Ordering};
+    use std::sync::atomic::Ordering;
+
+    use portable_atomic::AtomicU64;
 
     use super::*;
 

@@ -2,7 +2,6 @@
 
 use base64ct::{Base64, Encoding};
 use ssh_key::{Cipher, PrivateKey, PublicKey};
-use unicode_normalization::UnicodeNormalization;
 use zeroize::Zeroizing;
 
 use super::file::secret_from;
@@ -50,18 +49,28 @@ impl PrivateKeyFile {
     pub fn secret(&self, passphrase: Option<&[u8]>) -> Result<Secret, CredentialError> {
         let decrypted;
         let key = if self.key.is_encrypted() {
-            if self.key.cipher() == Cipher::TdesCbc {
-                return Err(CredentialError::UnknownCipher);
-            }
-            let spellings = spellings(passphrase.ok_or(CredentialError::NeedsPassphrase)?);
-            let opened = spellings.iter().find_map(|bytes| self.key.decrypt(bytes).ok());
-            decrypted = opened.ok_or(CredentialError::WrongPassphrase)?;
+            decrypted = self.decrypt(passphrase)?;
             &decrypted
         } else {
             &self.key
         };
         let pair = key.key_data().ed25519().ok_or(CredentialError::NotEd25519)?;
         secret_from(pair.private.as_ref())
+    }
+
+    #[cfg(feature = "ssh-decryption")]
+    fn decrypt(&self, passphrase: Option<&[u8]>) -> Result<PrivateKey, CredentialError> {
+        if self.key.cipher() == Cipher::TdesCbc {
+            return Err(CredentialError::UnknownCipher);
+        }
+        let spellings = spellings(passphrase.ok_or(CredentialError::NeedsPassphrase)?);
+        let opened = spellings.iter().find_map(|bytes| self.key.decrypt(bytes).ok());
+        opened.ok_or(CredentialError::WrongPassphrase)
+    }
+
+    #[cfg(not(feature = "ssh-decryption"))]
+    fn decrypt(&self, _: Option<&[u8]>) -> Result<PrivateKey, CredentialError> {
+        Err(CredentialError::UnknownCipher)
     }
 }
 
@@ -76,7 +85,10 @@ fn has_unknown_cipher(file: &[u8]) -> bool {
 
 /// OpenSSH takes a passphrase's bytes as they were typed. So the first line is tried as it is, and
 /// then in both of Unicode's normal forms.
+#[cfg(feature = "ssh-decryption")]
 fn spellings(file: &[u8]) -> Vec<Zeroizing<Vec<u8>>> {
+    use unicode_normalization::UnicodeNormalization;
+
     let line = |bytes: &[u8]| {
         let len = bytes.iter().take_while(|byte| !b"\r\n".contains(byte)).count();
         Zeroizing::new(bytes[..len].to_vec())

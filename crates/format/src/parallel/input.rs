@@ -3,7 +3,9 @@
 use std::io::{ErrorKind, IoSliceMut, Read};
 use std::ops::Range;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use portable_atomic::AtomicU64;
 
 use super::batch::{BATCH_SEGMENTS, Batch};
 use crate::base::buffer::Buffer;

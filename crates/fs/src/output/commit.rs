@@ -7,9 +7,10 @@ use std::time::SystemTime;
 use super::rules::{IfExists, Rules};
 use super::shared_sync::{SyncedDevices, sync_devices};
 use crate::error::{Error, NotKept, Role, cannot};
-use crate::info::{FileKind, set_modified};
+use crate::info::{FileKind, seconds_of};
 use crate::staged::StagedFile;
 use crate::sys;
+use crate::sys::node::Node;
 
 /// What a commit has to tell.
 #[derive(Debug, Default)]
@@ -67,7 +68,8 @@ impl Commit {
     }
 
     pub fn start(rules: Rules, staged: StagedFile, modified: Option<SystemTime>) -> Self {
-        let refusal = modified.and_then(|time| set_modified(&staged.file, time).err());
+        let refusal =
+            modified.and_then(|time| Node::Open(&staged.file).set_modified(seconds_of(time)).err());
         let not_kept = refusal.map(|source| NotKept { what: "the modification time", source });
         let stage = Stage::Written;
         Self {

@@ -6,12 +6,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use crate::error::{Error, Role};
-use crate::info::{Access, COARSEST_TICK, FileInfo, FileKind, gap, set_modified};
+use crate::info::{Access, COARSEST_TICK, FileInfo, FileKind, gap, seconds_of};
 use crate::location::Location;
 use crate::protected::Protected;
 use crate::staged::StagedFile;
 use crate::sys::folder::Folder;
 use crate::sys::linux;
+use crate::sys::node::Node;
 
 /// What to do when an output's name is taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,7 +98,7 @@ fn tick(folder: &Arc<Folder>) -> Option<Duration> {
     let probe = StagedFile::create(folder.clone(), OsStr::new(""), Access::Private).ok()?;
     // Its client may answer from a cache, with more digits than the protocol carries.
     let least = Duration::from_nanos(if linux::is_smb(&probe.file) { 100 } else { 1 });
-    set_modified(&probe.file, time).ok()?;
+    Node::Open(&probe.file).set_modified(seconds_of(time)).ok()?;
     let lost = time.duration_since(FileInfo::of(&probe.file).ok()?.modified_time()?).ok()?;
     Some(least.max(lost + finest))
 }

@@ -2,10 +2,10 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::fs::{FileType, Mode, Stat, StatVfsMountFlags};
 
 use super::raw;
@@ -149,19 +149,24 @@ pub fn finish_writing(file: &File) -> io::Result<()> {
     }
 }
 
+const MOMENT: Duration = Duration::from_millis(100);
+
 /// Waits a moment at most, and says whether a read would go ahead.
 pub fn wait_to_read(file: &File) -> bool {
-    wait(file, PollFlags::IN)
+    readable([file.as_fd()], Some(MOMENT)).map_or(true, |[is_ready]| is_ready)
 }
 
 pub fn wait_to_write(file: &File) {
-    wait(file, PollFlags::OUT);
+    let _ = raw::poll([file.as_fd()], libc::POLLOUT, Some(MOMENT));
 }
 
-fn wait(file: impl AsFd, event: PollFlags) -> bool {
-    let moment = Timespec { tv_sec: 0, tv_nsec: 100_000_000 };
-    !matches!(
-        rustix::event::poll(&mut [PollFd::new(&file, event)], Some(&moment)),
-        Ok(0) | Err(rustix::io::Errno::INTR)
-    )
+/// Waits until a read of any would go ahead, a signal comes or the time is up, and says which would.
+pub fn readable<const N: usize>(
+    files: [BorrowedFd; N],
+    timeout: Option<Duration>,
+) -> io::Result<[bool; N]> {
+    match raw::poll(files, libc::POLLIN, timeout) {
+        Err(error) if error.kind() == ErrorKind::Interrupted => Ok([false; N]),
+        result => result,
+    }
 }

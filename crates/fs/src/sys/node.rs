@@ -4,14 +4,16 @@ use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
 use std::ops::Range;
+use std::os::fd::AsFd;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
-use rustix::fs::{self, AtFlags, Gid, Mode, SeekFrom, Timespec, Timestamps, Uid};
+use rustix::fs::{self, AtFlags, Gid, Mode, SeekFrom, Uid};
 use rustix::io::Errno;
 use xattr::FileExt;
 
 use super::file::is_unsupported;
 use super::folder::Folder;
+use super::raw;
 
 /// A file of any kind, for its metadata.
 #[derive(Clone, Copy, Debug)]
@@ -91,19 +93,15 @@ impl Node<'_> {
         }?)
     }
 
-    /// Sets its modification time.
-    pub fn set_modified(self, (seconds, nanoseconds): (i64, u32)) -> io::Result<()> {
-        let times = Timestamps {
-            // As in `info::set_modified`, both are set.
-            last_access: Timespec { tv_sec: 0, tv_nsec: fs::UTIME_NOW },
-            last_modification: Timespec { tv_sec: seconds, tv_nsec: nanoseconds as _ },
-        };
-        Ok(match self {
-            Self::Open(file) => fs::futimens(file, &times),
+    /// Sets its modification time, and its access time to now: drivers on libfuse 2, such as bindfs,
+    /// ignore a call that sets only one.
+    pub fn set_modified(self, time: (i64, u32)) -> io::Result<()> {
+        match self {
+            Self::Open(file) => raw::set_times(file.as_fd(), None, time),
             Self::Named(folder, name) => {
-                fs::utimensat(folder.base(), folder.path(name), &times, AtFlags::SYMLINK_NOFOLLOW)
+                raw::set_times(folder.base(), Some(&folder.path(name)), time)
             }
-        }?)
+        }
     }
 }
 

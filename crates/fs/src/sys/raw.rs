@@ -2,7 +2,9 @@
 
 use std::fs::File;
 use std::io;
-use std::os::fd::{FromRawFd, IntoRawFd, RawFd};
+use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, IntoRawFd, RawFd};
+use std::path::Path;
+use std::time::Duration;
 
 fn checked(result: libc::c_int) -> io::Result<libc::c_int> {
     if result == -1 { Err(io::Error::last_os_error()) } else { Ok(result) }
@@ -28,8 +30,49 @@ pub fn duplicate_inherited(number: RawFd) -> io::Result<File> {
 /// A length of 0 means up to the end.
 #[cfg(target_os = "linux")]
 pub fn sync_file_range(file: &File, start: u64, len: u64, flags: libc::c_uint) -> io::Result<()> {
-    use std::os::fd::AsRawFd;
     // SAFETY: takes only numbers, and the descriptor is open.
     checked(unsafe { libc::sync_file_range(file.as_raw_fd(), start as _, len as _, flags) })
         .map(drop)
+}
+
+/// Waits until any has one of `events`, and says which do. rustix gets the time wrong on MIPS.
+pub fn poll<const N: usize>(
+    files: [BorrowedFd; N],
+    events: libc::c_short,
+    timeout: Option<Duration>,
+) -> io::Result<[bool; N]> {
+    let mut watched = files.map(|file| libc::pollfd { fd: file.as_raw_fd(), events, revents: 0 });
+    let rounded_up = |it: Duration| it.as_nanos().div_ceil(1_000_000).min(i32::MAX as u128) as i32;
+    // SAFETY: the pointer covers the count.
+    checked(unsafe { libc::poll(watched.as_mut_ptr(), N as _, timeout.map_or(-1, rounded_up)) })?;
+    Ok(watched.map(|file| file.revents != 0))
+}
+
+/// Of a name below `base`, or with none, of `base`. On 32-bit musl the standard library's times
+/// end in 2038, and rustix's are wrong on MIPS.
+#[cfg(all(target_env = "musl", target_pointer_width = "32"))]
+pub fn set_times(base: BorrowedFd, name: Option<&Path>, modified: (i64, u32)) -> io::Result<()> {
+    use std::ffi::{CString, c_char, c_int};
+    unsafe extern "C" {
+        fn __utimensat_time64(_: c_int, _: *const c_char, _: &[[i64; 2]; 2], _: c_int) -> c_int;
+    }
+    let name = name.map(|it| CString::new(it.as_os_str().as_encoded_bytes())).transpose()?;
+    let (name, flags) =
+        name.as_ref().map_or((std::ptr::null(), 0), |it| (it.as_ptr(), libc::AT_SYMLINK_NOFOLLOW));
+    let times = [[0, libc::UTIME_NOW.into()], [modified.0, modified.1.into()]];
+    // SAFETY: the name is null or ends in a zero, and musl's `timespec` pads its nanoseconds to 64 bits.
+    checked(unsafe { __utimensat_time64(base.as_raw_fd(), name, &times, flags) }).map(drop)
+}
+
+#[cfg(not(all(target_env = "musl", target_pointer_width = "32")))]
+pub fn set_times(base: BorrowedFd, name: Option<&Path>, modified: (i64, u32)) -> io::Result<()> {
+    use rustix::fs::{self, AtFlags, Timespec, Timestamps};
+    let times = Timestamps {
+        last_access: Timespec { tv_sec: 0, tv_nsec: fs::UTIME_NOW },
+        last_modification: Timespec { tv_sec: modified.0, tv_nsec: modified.1 as _ },
+    };
+    Ok(match name {
+        None => fs::futimens(base, &times),
+        Some(name) => fs::utimensat(base, name, &times, AtFlags::SYMLINK_NOFOLLOW),
+    }?)
 }

@@ -22,6 +22,9 @@ pub type Withheld = Arc<Mutex<Vec<OsString>>>;
 
 pub fn runner(ui: Arc<dyn Ui>, withheld: Withheld) -> PluginRunner {
     PluginRunner::new(move |name, argument| {
+        if !cfg!(feature = "plugins") {
+            return Err(io::Error::other("this build of sivcrypt runs no plugins"));
+        }
         let (timeout, missing) = (timeout()?, "this plugin is in no folder of PATH");
         let program =
             dialogue::find_program(name).ok_or(io::Error::new(ErrorKind::NotFound, missing))?;

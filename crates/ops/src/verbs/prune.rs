@@ -300,7 +300,7 @@ impl Pruning {
             .shelved
             .iter()
             .flat_map(|it| &it.path)
-            .find_map(|it| it.metadata().and_then(|it| it.modified()).ok());
+            .find_map(|it| sivcrypt_fs::FileInfo::at(it).ok()?.modified_time());
 
         let outputs = self.session().outputs(OutputOptions::default(), Content::Binary, []);
         let target = FolderShelf(folder.into()).start(&name)?;
