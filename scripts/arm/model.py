@@ -5,7 +5,7 @@ import re
 import subprocess
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 SEGMENT = 65536
 # The least instructions in a piece of a trace, and in the lead that fills the pipeline before it.
@@ -23,6 +23,8 @@ class Machine:
     triple: str
     cores: tuple[str, ...]
     ciphers: tuple[str, ...]
+    # Where it is another.
+    peer_emulator: tuple[str, ...] = ()
 
 
 MACHINES = {
@@ -38,11 +40,17 @@ MACHINES = {
         ("cortex-a9", "cortex-a72"),
         ("chacha",),
     ),
+    "armv5te": Machine(("qemu-arm", "-cpu", "arm926"), "", (), ("chacha",)),
+    "armv6": Machine(("qemu-arm", "-cpu", "arm1176"), "", (), ("chacha",)),
+    "mipsel": Machine(("qemu-mipsel",), "", (), ("chacha",)),
+    # Debian has no big-endian MIPS, so the peer is spared swapping bytes.
+    "mips": Machine(("qemu-mips",), "", (), ("chacha",), ("qemu-mipsel",)),
 }
 # Each step of ours, with the step of the peer that it is held against.
 STEPS = (("seal", 0), ("open", 1), ("seal in two passes", 0))
 
-INSTRUCTION = re.compile(r"0x([0-9a-f]+):  ([0-9a-f]{8}|[0-9a-f]{4}(?: [0-9a-f]{4})?) ")
+# For MIPS, QEMU prints no machine code.
+INSTRUCTION = re.compile(r"0x([0-9a-f]+):  (?:([0-9a-f]{8}|[0-9a-f]{4}(?: [0-9a-f]{4})?) )?")
 EXECUTED = re.compile(r"Trace \d+: (\w+)")
 
 # The machine code of one instruction, in the hexadecimal words that QEMU prints.
@@ -71,7 +79,7 @@ def trace(machine: Machine, *program: str) -> list[list[Block]]:
                 blocks[match[1]], translated = tuple(translated), []
             steps[-1].append(blocks[match[1]])
         elif match := INSTRUCTION.match(line):
-            translated.append(match[2])
+            translated.append(match[2] or "")
         elif " getpid(" in line:
             steps.append([])
     return steps[1:-1]
@@ -141,6 +149,9 @@ def measure(machine: Machine, blocks: list[Block]) -> list[int]:
     llvm-mca is slow, but a trace repeats itself. So it is cut into pieces, and each distinct piece
     is modelled once. It costs what it adds to the instructions that lead up to it.
     """
+    row = [executed := sum(map(len, blocks))]
+    if not machine.cores:
+        return row
     weights: Counter[Run] = Counter()
     lead: Run = ()
     for piece in runs(blocks, PIECE):
@@ -149,7 +160,6 @@ def measure(machine: Machine, blocks: list[Block]) -> list[int]:
         lead = next(runs(reversed(piece), LEAD))[::-1]
     del weights[()]
     texts = disassemble(machine, list(dict.fromkeys(blocks)))
-    row = [executed := sum(map(len, blocks))]
     for core in machine.cores:
         report = model(machine, core, weights, texts)
         modelled = total(report, "Instructions", weights.values())
@@ -172,12 +182,13 @@ def main() -> None:
     parser.add_argument("peer")
     args = parser.parse_args()
     machine = MACHINES[args.machine]
+    peer_machine = replace(machine, emulator=machine.peer_emulator or machine.emulator)
 
-    print("\nFor each byte: OpenSSL's cost / ours = our relative speed.\n")
-    print("| Work | Instructions |", " | ".join(machine.cores), "|")
+    print("\nFor each byte: the peer's cost / ours = our relative speed.\n")
+    print("|", " | ".join(("Work", "Instructions", *machine.cores)), "|")
     print("|---|--:|" + "--:|" * len(machine.cores))
     for cipher in machine.ciphers:
-        ours, peer = costs(machine, args.ours, cipher), costs(machine, args.peer, cipher)
+        ours, peer = costs(machine, args.ours, cipher), costs(peer_machine, args.peer, cipher)
         for (name, peer_step), row in zip(STEPS, ours, strict=True):
             cells = (
                 f"{theirs / SEGMENT:.2f} / {own / SEGMENT:.2f} = {theirs / own:.2f}"

@@ -1,29 +1,38 @@
 #!/usr/bin/env bash
-# Compares the Arm kernels with OpenSSL's in a model of the cores. docs/platforms.md has the method.
+# Compares the kernels with a peer's in a model of the cores. docs/platforms.md has the method.
 #
-#   scripts/arm/model.sh [arm64] [armhf]    by default both
+#   scripts/arm/model.sh [arm64] [armhf] [armv5te] [armv6] [mipsel] [mips]    by default all
 set -euo pipefail
 shopt -s inherit_errexit
 cd "$(dirname "$0")/../.."
 source scripts/arm/tools.sh
+source scripts/cross/device.sh
 
-need_packages python3 llvm-mca-22:llvm-22
-(($#)) || set -- arm64 armhf
-for arch; do
-    case $arch in
-        arm64) triplet=aarch64-linux-gnu ;;
-        armhf) triplet=arm-linux-gnueabihf ;;
+need_packages python3 qemu-arm:qemu-user
+(($#)) || set -- arm64 armhf armv5te armv6 mipsel mips
+for machine; do
+    peer=openssl package=libssl-dev library=libcrypto
+    case $machine in
+        arm64) arch=arm64 triplet=aarch64-linux-gnu ;;
+        armhf) arch=armhf triplet=arm-linux-gnueabihf ;;
+        armv5te | armv6) arch=armel triplet=arm-linux-gnueabi ;;
+        mips | mipsel) arch=mipsel triplet=mipsel-linux-gnu peer=libsodium package=libsodium-dev library=libsodium ;;
         *)
-            echo "usage: $0 [arm64] [armhf]" >&2
+            echo "error: no model is called $machine" >&2
             exit 2
             ;;
     esac
-    ours=$(arm_build "$arch" sivcrypt-model)
-    openssl=$(arm_unpack "$arch" libssl-dev)
-    peer=${ours%/*}/openssl-model
+    need_packages "$triplet-gcc:gcc-$triplet" "/usr/$triplet/include/stdio.h:libc6-dev-$arch-cross"
+    if [[ $machine == "$arch" && $arch == arm* ]]; then
+        need_packages llvm-mca-22:llvm-22
+        ours=$(arm_build "$arch" sivcrypt-model)
+    else
+        ours=$(device_build "$machine" sivcrypt-model)
+    fi
+    root=$(arm_unpack "$arch" "$package")/usr
     # The linker warns about name lookups, which the peer never makes.
-    "$triplet-gcc" -O2 -static -Wl,--no-warnings -o "$peer" crates/model/peer.c \
-        -I "$openssl/usr/include" -I "$openssl/usr/include/$triplet" "$openssl/usr/lib/$triplet/libcrypto.a"
-    echo "## $arch, against OpenSSL $(sed -n 's/^Version: //p' "$openssl/usr/lib/$triplet/pkgconfig/libcrypto.pc")"
-    python3 scripts/arm/model.py "$arch" "$ours" "$peer"
+    "$triplet-gcc" -O2 -static -Wl,--no-warnings -o "$ours-peer" "crates/model/$peer.c" \
+        -I "$root/include" -I "$root/include/$triplet" "$root/lib/$triplet/$library.a" -latomic
+    echo "## $machine, against $peer $(sed -n 's/^Version: //p' "$root/lib/$triplet/pkgconfig/$library.pc")"
+    python3 scripts/arm/model.py "$machine" "$ours" "$ours-peer"
 done

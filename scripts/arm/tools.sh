@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # What the model and the constant-time check need for Arm Linux. Source this from bash.
-# ARCH is Debian's name: arm64 or armhf.
+# ARCH is Debian's name, such as arm64.
 #
 #   arm_build ARCH PACKAGE [ARGS...]   builds a program of this workspace, and prints its path
 #   arm_unpack ARCH PACKAGE...         unpacks Debian's packages into a cache, and prints its path
@@ -21,10 +21,10 @@ arm_unpack() (
     cache=${XDG_CACHE_HOME:-$HOME/.cache}/sivcrypt/debian
     root=$cache/$1-$2
     if [[ ! -d $root ]]; then
-        mkdir -p "$cache/lists/partial" && work=$(mktemp -d -p "$cache") && cd "$work" || return
+        mkdir -p "$cache/lists-$1/partial" && work=$(mktemp -d -p "$cache") && cd "$work" || return
         trap 'rm -rf "$work"' EXIT
-        apt=(apt-get -qq -o "Dir::State::lists=$cache/lists" -o Dir::State::status=/dev/null
-            -o "Dir::Cache=$work" -o "APT::Architecture=$1" -o 'APT::Architectures=arm64,armhf'
+        apt=(apt-get -qq -o "Dir::State::lists=$cache/lists-$1" -o Dir::State::status=/dev/null
+            -o "Dir::Cache=$work" -o "APT::Architecture=$1" -o "APT::Architectures=$1"
             -o Acquire::Languages=none -o "APT::Sandbox::User=$(id -un)")
         # One unreachable source fails the update, yet the others may have what we need.
         "${apt[@]}" update >&2 || true

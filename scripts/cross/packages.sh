@@ -57,6 +57,20 @@ need_packages() {
     fi
 }
 
+# python_install FOLDER PACKAGE...: installs them there once, and prints the folder with their programs.
+python_install() (
+    venv=$1
+    shift
+    mkdir -p "$venv" && exec 9>"$venv/lock" && flock 9 || return
+    if [[ $(cat "$venv/installed" 2>/dev/null) != "$*" ]]; then
+        python3 -c 'import ensurepip' 2>/dev/null || need_packages /usr/share/doc/python3-venv:python3-venv || return
+        python3 -m venv "$venv" &&
+            "$venv/bin/pip" install --quiet --no-compile --disable-pip-version-check "$@" >&2 || return
+        echo "$*" >"$venv/installed"
+    fi
+    echo "$venv/bin"
+)
+
 if [[ ${BASH_SOURCE[0]} == "$0" ]]; then
     need_packages "$@"
 fi
