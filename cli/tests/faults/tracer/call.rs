@@ -164,7 +164,8 @@ impl Process {
             SYS_renameat2 => (Kind::RenameUnlessTaken, path_at(3)),
             SYS_unlink => (Kind::Unlink, path(0)),
             SYS_unlinkat => (Kind::Unlink, path_at(1)),
-            SYS_ppoll => {
+            // Before `main`, Rust polls the three standard streams.
+            SYS_poll if arguments[1] < 3 => {
                 let first = self.word(arguments[0]) as i32;
                 (Kind::Poll, self.descriptors.get(&first).cloned().unwrap_or_default())
             }

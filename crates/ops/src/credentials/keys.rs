@@ -30,6 +30,7 @@ pub struct Keys {
     /// For a file whose Argon2 would not fit in memory.
     without_passphrase: Decryptor,
     has_passphrase: bool,
+    max_kdf_memory: u64,
     pub(crate) none_given: bool,
     has_plugin: bool,
     labels: Vec<Label>,
@@ -110,6 +111,7 @@ impl ReadKeys {
             session,
             decryptor,
             without_passphrase,
+            max_kdf_memory: vault.max_kdf_memory,
             has_passphrase: secrets.passphrase.is_some() || asks_passphrase || none_given,
             none_given,
             has_plugin: secrets.has_plugin(),
@@ -164,8 +166,7 @@ impl Keys {
             false if self.has_plugin && is_native => Remedy::PluginMadeNativeSlot,
             false => Remedy::InspectSlots,
         };
-        let shortage =
-            cost.filter(|_| self.has_passphrase).and_then(|cost| memory::check(cost).err());
+        let shortage = memory::shortage(cost.filter(|_| self.has_passphrase), self.max_kdf_memory);
         let decryptor = if shortage.is_some() { &self.without_passphrase } else { &self.decryptor };
         open(decryptor, container).map_err(|error| match error {
             Error::NoMatch => shortage.unwrap_or_else(|| Failure::from(error).remedy(remedy)),

@@ -11,6 +11,11 @@ pub fn passphrase_cost(header: &Header) -> Option<KdfCost> {
         .find_map(|slot| if let SlotKind::Passphrase(cost) = slot { Some(cost) } else { None })
 }
 
+/// For opening. A cost past the user's `limit` is refused for that, whatever the machine has.
+pub fn shortage(cost: Option<KdfCost>, limit: u64) -> Option<Failure> {
+    check(cost.filter(|cost| cost.limit_needed() <= limit)?).err()
+}
+
 pub fn check(cost: KdfCost) -> Result<(), Failure> {
     let needed = u64::from(cost.memory_kib()) << 10;
     let Some(left) = memory_short_of(needed) else { return Ok(()) };

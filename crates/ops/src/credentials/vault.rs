@@ -203,7 +203,7 @@ impl Vault {
             Failure::new(Status::NoMatch, "it is encrypted, and no other credential opens it")
                 .remedy(Remedy::GiveOpenerOfProtectedKey);
         let cost = memory::passphrase_cost(&header);
-        let mut failure = cost.and_then(|cost| memory::check(cost).err());
+        let mut failure = memory::shortage(cost, self.max_kdf_memory);
         let tries_passphrases = cost.is_some() && failure.is_none();
         let mut unlock =
             |decryptor: Decryptor| match decryptor.unlock(Container::open(&file.bytes[..])?) {
