@@ -19,9 +19,6 @@ pub struct Arrivals {
 }
 
 impl Arrivals {
-    /// Whether a deadline can interrupt a wait.
-    pub const HAS_DEADLINES: bool = true;
-
     /// From here on, TERM, INT and HUP are requests to stop.
     pub fn watch() -> io::Result<Self> {
         let (stop, requests) = io::pipe()?;

@@ -34,6 +34,16 @@ fn more_threads_or_a_passphrase_work_or_say_why_not() {
     }
 }
 
+#[test]
+fn the_memory_of_zstd_and_of_parity_counts_in_choosing_threads() {
+    let home = Home::with_data(9 << 20);
+    for (limit, options) in [(96, "--compress=19"), (32, "--parity")] {
+        let line = format!("encrypt -k key -f -T 8 {options} data");
+        home.shell(&format!("ulimit -v {} && exec \"$BINARY\" {line}", limit << 10)).succeeds();
+        home.run("decrypt -k key -c data.siv").prints(home.read("data"));
+    }
+}
+
 #[track_caller]
 fn assert_clear(run: Finished) {
     if run.status != 0 {

@@ -43,8 +43,8 @@
 //! 4. `wire`: the bytes of parameters, slots and headers, and every offset
 //! 5. `credential`: the two traits, and a file for each kind
 //! 6. `keys`: derivation, the header's MAC, and the order of unwrapping
-//! 7. `stream`: one segment, the serial writer, logs, and what may be released
-//! 8. `parallel`: batches, workers and ordering, and the reader of segments
+//! 7. `stream`: one segment, logs, and what may be released
+//! 8. `parallel`: batches, workers and ordering, and the readers and writers that use them
 //! 9. `frames`: compression and padding, and the map from plaintext offsets to frames
 //! 10. `api`: detection, and the public types
 
@@ -89,6 +89,7 @@ pub use credential::plugin_protocol::PluginSession;
 pub use credential::seed::Seed;
 pub use credential::signer::{Signer, SigningKey};
 pub use encoding::text::for_each_line;
+pub use frames::bytes::Bytes;
 pub use frames::index::ArchiveIndex;
 pub use io::input::Input;
 pub use io::read_at::{ReadAt, is_bad_sector};
@@ -114,4 +115,4 @@ macro_rules! opaque_debug {
 opaque_debug!(NewSecret, Plugin, PluginRunner, CredentialLine, Rekeyer, Rekeyed<'a>);
 opaque_debug!(Key, Seed, Identity, Passphrase, Encryptor, EncryptorBuilder, Decryptor);
 opaque_debug!(Input<'a>, Container<'a>, Unlocked<'a>, Reader<'a>, Writer<W>);
-opaque_debug!(ArchiveIndex, Repairer<'a>, SigningKey, LogWriter<W>);
+opaque_debug!(Bytes, ArchiveIndex, Repairer<'a>, SigningKey, LogWriter<W>);

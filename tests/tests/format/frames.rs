@@ -153,3 +153,30 @@ fn every_fixture_with_frames_opens() {
         assert!(open(&decryptor, &file).unwrap() == pattern(len), "{name}");
     }
 }
+
+#[test]
+fn a_flush_writes_every_full_segment_and_changes_no_byte() {
+    let (plaintext, builder) = (pattern(11 * SEGMENT_SIZE + 5), || dead().key(key(1)));
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let (mut writer, mut len) = (builder().build().unwrap().writer(file.as_file()).unwrap(), 0);
+    for piece in plaintext.chunks(2 * SEGMENT_SIZE + 30_000) {
+        writer.write_all(piece).and_then(|()| writer.flush()).unwrap();
+        len += piece.len();
+        let expected = crate::HEADER + len / SEGMENT_SIZE * crate::SEALED;
+        assert_eq!(fs::read(&file).unwrap().len(), expected);
+    }
+    writer.finish().unwrap();
+    assert!(fs::read(&file).unwrap() == seal(builder(), &plaintext));
+}
+
+#[test]
+fn only_what_will_not_shrink_is_stored_untried() {
+    let noise = random_bytes(&mut Rng::with_seed(1), FRAME);
+    let with_text = [&noise[..FRAME / 8 * 7], &text(FRAME / 8)].concat();
+    let cases = [(noise[..20_011].repeat(52), 10), (with_text, 92), (noise.repeat(3), 101)];
+    for (plaintext, most_percent) in cases {
+        let file = seal(dead().key(key(1)).compress(3), &plaintext);
+        assert!(file.len() < plaintext.len() * most_percent / 100, "{most_percent}");
+        assert!(read_all(&file).unwrap() == plaintext);
+    }
+}

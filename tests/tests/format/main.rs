@@ -10,6 +10,7 @@ mod frames;
 mod frames_damage;
 mod header;
 mod logs;
+mod long_logs;
 mod model;
 mod pipeline;
 mod ranges;

@@ -16,7 +16,7 @@ use crate::credential::signer::Signer;
 use crate::encoding::stored::{Decoded, Stored};
 use crate::io::input::Input;
 use crate::keys::keyring::Keyring;
-use crate::stream::log::reader::Records;
+use crate::parallel::records::Records;
 use crate::stream::log::run::{Depth, RunOpener};
 
 /// Opens containers with any of its credentials.

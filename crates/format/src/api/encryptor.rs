@@ -5,12 +5,13 @@ use std::sync::Arc;
 use zeroize::Zeroizing;
 
 use super::decryptor::Decryptor;
-use super::writer::Writer;
+use super::writer::{Body, Writer};
 use crate::base::buffer::Buffer;
+use crate::base::entropy;
 use crate::base::error::Error;
 use crate::base::kdf_cost::KdfCost;
 use crate::base::secret::{Extractor, Secret};
-use crate::base::threads::Threads;
+use crate::base::threads::{Helpers, Threads};
 use crate::credential::passphrase::Passphrase;
 use crate::credential::traits::Wrap;
 use crate::encoding::encoded::{Encoded, Encoding};
@@ -23,9 +24,9 @@ use crate::keys::derivation::{Basis, KeyMaker};
 use crate::keys::keyring::Keyring;
 use crate::parallel::fingerprint::Fingerprint;
 use crate::parallel::input::{BatchInput, Feed};
+use crate::parallel::writer::SegmentWriter;
 use crate::parallel::{digest, seal};
 use crate::stream::sealer::Sealer;
-use crate::stream::writer::SegmentWriter;
 use crate::wire::header::Header;
 use crate::wire::layout::{Layout, SEGMENT_SIZE};
 
@@ -124,9 +125,9 @@ impl Encryptor {
             Some(_) => self.deterministic || !self.keys.noise.is_unique(),
             None => self.check_stream().map(|()| false)?,
         };
-        let mut output = Encoded::new(output, self.encoding)?;
+        let mut output = Encoded::new(output, self.encoding, self.threads)?;
         if let Some(framing) = self.framing.filter(|_| !reads_twice) {
-            let mut frames = self.frames(self.keys.clone(), framing, output)?;
+            let mut frames = FrameWriter::new(self.keys.clone(), output, framing, self.threads)?;
             let len = frames.write_from(&mut source)?;
             return frames.finish(&[]).map(|_| len);
         }
@@ -144,7 +145,7 @@ impl Encryptor {
             let len = self.seal_rest(sealer, len, source, fingerprint, &mut output)?;
             return output.finish().map(|_| len);
         };
-        let (mut frames, mut len) = (self.frames(keys, framing, output)?, 0);
+        let (mut frames, mut len) = (FrameWriter::new(keys, output, framing, self.threads)?, 0);
         let mut put = |mut bytes: &[u8]| {
             len += bytes.len() as u64;
             while !bytes.is_empty() {
@@ -159,12 +160,18 @@ impl Encryptor {
         frames.finish(&[]).map(|_| len)
     }
 
-    /// A [`Write`] adapter that encrypts on the caller's thread, and compresses on several.
+    /// A [`Write`] adapter that works on the caller's thread, or with frames on several.
     /// Deterministic mode has none.
     pub fn writer<W: Write>(&self, output: W) -> Result<Writer<W>, Error> {
         self.check_stream()?;
-        let segments = SegmentWriter::new(self.keys.clone(), Encoded::new(output, self.encoding)?)?;
-        Ok(Writer::new(segments, self.framing, self.threads))
+        let (keys, output) =
+            (self.keys.clone(), Encoded::new(output, self.encoding, self.threads)?);
+        Ok(Writer::new(match self.framing {
+            None => Body::Plain(SegmentWriter::new(keys, output, Helpers::none())?),
+            Some(framing) => {
+                Body::Framed(FrameWriter::new(keys, output, framing, self.threads)?.into())
+            }
+        }))
     }
 
     pub(super) fn check_secret(&self) -> Result<(), Error> {
@@ -177,15 +184,6 @@ impl Encryptor {
         if self.deterministic { Err(Error::NotSeekable) } else { self.keys.noise.require_unique() }
     }
 
-    fn frames<W: Write>(
-        &self,
-        keys: Arc<KeyMaker>,
-        framing: Framing,
-        output: Encoded<W>,
-    ) -> Result<FrameWriter<W>, Error> {
-        Ok(FrameWriter::new(SegmentWriter::new(keys, output)?, framing, self.threads))
-    }
-
     /// Makes the file key depend on all of `file`. There is a fingerprint if more than `first` is
     /// to be read again.
     fn first_pass(
@@ -193,13 +191,14 @@ impl Encryptor {
         first: &[u8],
         file: &Measured,
     ) -> Result<(Arc<KeyMaker>, Option<Fingerprint>), Error> {
+        // A deterministic writer has no noise of its own.
+        let noise = if self.deterministic { entropy::noise() } else { Zeroizing::default() };
         let mut fingerprint =
-            (file.size > first.len() as u64).then(|| Fingerprint::new(&self.keys));
+            (file.size > first.len() as u64).then(|| Fingerprint::new(&self.keys, &noise));
+        let rest = BatchInput::from_file(file, Layout::PLAINTEXT, 1..u64::MAX);
         let hash = Zeroizing::new(match &mut fingerprint {
-            Some(fingerprint) => {
-                let rest = BatchInput::from_file(file, Layout::PLAINTEXT, 1..u64::MAX);
-                digest::hash(first, &rest, fingerprint, self.threads)?
-            }
+            Some(it) if self.deterministic => digest::hash(first, &rest, it, self.threads)?,
+            Some(it) => it.take(&rest, self.threads)?,
             None => file.confirm_unchanged().map(|()| blake3::hash(first))?,
         });
         let whole = Secret::from_slice(hash.as_bytes()).expect("a hash has 32 bytes");

@@ -4,10 +4,12 @@ use super::encryptor::Encryptor;
 use super::sticky::Sticky;
 use crate::base::error::Error;
 use crate::base::limits::MAGIC;
+use crate::base::threads::Threads;
 use crate::encoding::encoded::Encoding;
 use crate::io::measured::Measured;
 use crate::io::read_at::ReadAt;
 use crate::io::transfer::read_fully;
+use crate::parallel::records;
 use crate::stream::log::start::{self, MAX_TORN_START, SEARCHED};
 use crate::stream::log::writer::RunWriter;
 use crate::wire::header::Header;
@@ -77,7 +79,7 @@ fn is_log(file: &Measured) -> Result<bool, Error> {
 /// # Ok::<(), std::io::Error>(())
 /// ```
 #[must_use = "a run is complete only after `finish`"]
-pub struct LogWriter<W>(Sticky<RunWriter<W>>);
+pub struct LogWriter<W>(Sticky<RunWriter<W>>, Threads);
 
 impl Encryptor {
     /// Starts a run after `end`. Nothing is written until there is a record.
@@ -102,11 +104,20 @@ impl Encryptor {
         let position =
             if end.link.offset == 0 { Position::Alone } else { Position::InLog(end.log_id) };
         let run = RunWriter::new(self.keys.clone(), binding, (end.link, position), output)?;
-        Ok(LogWriter(Sticky::new(run)))
+        Ok(LogWriter(Sticky::new(run), self.threads))
     }
 }
 
 impl<W: Write> LogWriter<W> {
+    /// Adds all of `input`, on several threads if it is long. The input may end only for now: the run
+    /// stays open.
+    pub fn write_from(&mut self, input: impl Read + Send) -> Result<(), Error>
+    where
+        W: Send,
+    {
+        self.0.run(|run| records::write(run, input, self.1))
+    }
+
     /// Writes what is left, finishes the run, flushes, and gives the output back.
     pub fn finish(self) -> Result<W, Error> {
         self.0.into_inner()?.finish()

@@ -9,8 +9,8 @@ use crate::frames::index::ArchiveIndex;
 use crate::frames::reader::Frames;
 use crate::io::transfer;
 use crate::parallel::open::Segments;
+use crate::parallel::records::Records;
 use crate::stream::findings::Findings;
-use crate::stream::log::reader::Records;
 use crate::stream::pieces::{EVERYTHING, Next, Pieces};
 use crate::stream::release::OnDamage;
 

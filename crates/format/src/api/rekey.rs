@@ -10,6 +10,7 @@ use super::encryptor::{Encryptor, first_segment};
 use super::reader::{Body, Reader};
 use crate::base::buffer::Buffer;
 use crate::base::error::Error;
+use crate::base::threads::Threads;
 use crate::credential::traits::Wrap;
 use crate::encoding::encoded::{Encoded, Encoding};
 use crate::encoding::repair::monitor::RepairMonitor;
@@ -245,7 +246,8 @@ impl Rekeyed<'_> {
             Segments::new(self.container.stored, payload, OnDamage::Fail, Default::default());
         let mut old = Reader::new(Body::Plain(segments), None);
         let put = |old: &mut Reader, output: &mut (dyn Write + Send), encoding| {
-            let mut output = Encoded::new(output, encoding)?;
+            let threads = self.new_key.as_ref().map_or(Threads(1), |(_, locks)| locks.threads);
+            let mut output = Encoded::new(output, encoding, threads)?;
             let written = match &self.new_key {
                 Some((key, locks)) => seal_anew(&self.header, key, locks, old, &mut output),
                 None => copy(&self.header, old.stored_mut(), &repair, &mut output),

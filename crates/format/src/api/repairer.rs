@@ -8,6 +8,7 @@ use sivcrypt_core::gf256::Multiplier;
 use super::open::Start;
 use crate::base::error::Error;
 use crate::base::repair_report::RepairReport;
+use crate::base::threads::Threads;
 use crate::encoding::encoded::{Encoded, Encoding};
 use crate::encoding::repair::file::FileCursor;
 use crate::encoding::repair::read::BlockReader;
@@ -90,7 +91,7 @@ impl<'a> Repairer<'a> {
                 let mut blocks = blocks(&mut source, &mut copies, self.backend, fault)?;
                 let encoding = wanted.map_or_else(|| encoding(blocks.family().percent), Ok)?;
                 let (mut output, monitor) =
-                    (Encoded::new(output, encoding)?, blocks.monitor().clone());
+                    (Encoded::new(output, encoding, Threads(1))?, blocks.monitor().clone());
                 copy_while(&mut blocks, &mut output, || {
                     monitor.update(|report| report.is_repairable())
                 })?;
@@ -100,7 +101,7 @@ impl<'a> Repairer<'a> {
             }
             (Start::Armor(_), Some(_)) => return Err(Error::ParityWithArmor),
             (Start::Header, Some(encoding)) if copies.is_empty() => {
-                let mut output = Encoded::new(output, encoding)?;
+                let mut output = Encoded::new(output, encoding, Threads(1))?;
                 copy_while(&mut source, &mut output, || true)?;
                 (output, RepairReport::default())
             }

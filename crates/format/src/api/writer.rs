@@ -2,9 +2,8 @@ use std::io::{self, Write};
 
 use super::sticky::Sticky;
 use crate::base::error::Error;
-use crate::base::threads::Threads;
-use crate::frames::writer::{FrameWriter, Framing};
-use crate::stream::writer::SegmentWriter;
+use crate::frames::writer::FrameWriter;
+use crate::parallel::writer::SegmentWriter;
 use crate::wire::position::Place;
 
 /// Encrypts what is written to it. Only [`finish`](Self::finish) makes the container valid, so a
@@ -26,21 +25,14 @@ use crate::wire::position::Place;
 pub struct Writer<W>(Sticky<Body<W>>);
 
 #[allow(clippy::large_enum_variant, reason = "the usual kind needs no allocation")]
-enum Body<W> {
+pub(super) enum Body<W> {
     Plain(SegmentWriter<W>),
     Framed(Box<FrameWriter<W>>),
 }
 
 impl<W: Write> Writer<W> {
-    pub(super) fn new(
-        segments: SegmentWriter<W>,
-        framing: Option<Framing>,
-        threads: Threads,
-    ) -> Self {
-        Self(Sticky::new(match framing {
-            None => Body::Plain(segments),
-            Some(framing) => Body::Framed(FrameWriter::new(segments, framing, threads).into()),
-        }))
+    pub(super) fn new(body: Body<W>) -> Self {
+        Self(Sticky::new(body))
     }
 
     /// Lets [`end_part`](Self::end_part) keep what is written apart, and leaves the index
@@ -65,6 +57,12 @@ impl<W: Write> Writer<W> {
     /// adds tells nothing of another.
     pub fn end_part(&mut self) -> Result<(), Error> {
         self.with_frames(FrameWriter::end_frame)
+    }
+
+    /// Saves a copy: `fill` gets room for the next `len` bytes, a piece at a time, and must overwrite
+    /// all of it. It needs frames.
+    pub fn write_with(&mut self, len: u64, fill: impl FnMut(&mut [u8])) -> Result<(), Error> {
+        self.with_frames(|frames| frames.write_with(len, fill))
     }
 
     fn with_frames(

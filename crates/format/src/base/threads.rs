@@ -1,9 +1,11 @@
 //! How many threads to use, and getting them without ever aborting.
 
 use std::num::NonZero;
-use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, mpsc};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use super::memory::memory_short_of;
 
 const STACK: usize = 512 * 1024;
 
@@ -50,8 +52,9 @@ impl Pool {
         while count > 0 {
             // A thread that starts without memory aborts the process, so try for that memory first.
             let mut probe = Vec::<u8>::new();
-            let needed = (count + 1) * (PER_THREAD + memory) + RESERVE;
-            let fits = probe.try_reserve_exact(needed).is_ok();
+            let needed = (count + 1).saturating_mul(PER_THREAD + memory).saturating_add(RESERVE);
+            let fits =
+                memory_short_of(needed as u64).is_none() && probe.try_reserve_exact(needed).is_ok();
             drop(std::hint::black_box(probe));
             let builder = ThreadPoolBuilder::new().num_threads(count).stack_size(STACK);
             if fits && let Ok(pool) = builder.build() {
@@ -117,6 +120,37 @@ impl Pool {
             worker.run();
         }
         result.recv().ok()
+    }
+}
+
+/// The threads that help one reader or writer. They start at first need, so a small file costs none.
+#[derive(Clone)]
+pub(crate) struct Helpers {
+    threads: Threads,
+    /// For each thread.
+    memory: usize,
+    pool: Arc<OnceLock<Pool>>,
+}
+
+impl Helpers {
+    /// Past this, threads only wait for the caller.
+    const USEFUL: usize = 16;
+
+    pub fn new(threads: Threads, memory: usize) -> Self {
+        Self { threads, memory, pool: Arc::default() }
+    }
+
+    pub fn none() -> Self {
+        Self::new(Threads(1), 0)
+    }
+
+    pub fn start(&self) -> &Pool {
+        self.pool.get_or_init(|| Pool::new(self.threads.count(Self::USEFUL) - 1, self.memory))
+    }
+
+    /// With the caller, if that is known yet.
+    pub fn workers(&self) -> Option<usize> {
+        self.pool.get().map(Pool::workers).or((self.threads.0 == 1).then_some(1))
     }
 }
 

@@ -4,9 +4,10 @@ use sivcrypt_core::Backend;
 use sivcrypt_core::gf256::Multiplier;
 
 use super::armor::write::{ArmorWriter, Lines};
-use super::repair::write::{Ahead, BlockWriter};
+use super::repair::write::{Ahead, BlockWriter, MEMORY};
 use crate::base::error::Error;
 use crate::base::limits::MAX_PARITY;
+use crate::base::threads::Threads;
 use crate::io::transfer;
 
 /// How a binary container is to be stored.
@@ -36,6 +37,15 @@ impl Encoding {
         }
     }
 
+    /// About what it needs for each thread.
+    pub fn memory(self) -> usize {
+        match self {
+            Self::Binary => 0,
+            Self::Armor => 1 << 20,
+            Self::Blocks(..) => MEMORY,
+        }
+    }
+
     /// Prepares `pieces`, which start at `offset` in the container.
     pub fn prepare(self, prepared: &mut Prepared, offset: u64, pieces: &[IoSlice<'_>]) {
         match self {
@@ -54,12 +64,12 @@ pub(crate) enum Encoded<W> {
 }
 
 impl<W: Write> Encoded<W> {
-    pub fn new(output: W, encoding: Encoding) -> Result<Self, Error> {
+    pub fn new(output: W, encoding: Encoding, threads: Threads) -> Result<Self, Error> {
         Ok(match encoding {
             Encoding::Binary => Self::Binary(output),
             Encoding::Armor => Self::Armored(Box::new(ArmorWriter::new(output))),
             Encoding::Blocks(percent, backend) => {
-                let blocks = BlockWriter::new(output, percent, Multiplier::new(backend))?;
+                let blocks = BlockWriter::new(output, percent, Multiplier::new(backend), threads)?;
                 Self::Blocks(Box::new(blocks), encoding)
             }
         })

@@ -3,9 +3,10 @@ use std::ops::{Deref, DerefMut};
 use crate::base::buffer::Buffer;
 use crate::base::error::Error;
 
-/// A wiped buffer that grows, so that a small file does not pay for a whole frame.
+/// Memory for plaintext that grows, so that a small file pays for no more. It is wiped, and starts on
+/// a cache line: some CPUs copy from the kernel at a quarter of the speed otherwise.
 #[derive(Default)]
-pub(super) struct Bytes {
+pub struct Bytes {
     buffer: Option<Buffer>,
     len: usize,
 }
@@ -23,10 +24,12 @@ impl Bytes {
         Ok(())
     }
 
+    /// Keeps the memory.
     pub fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
     }
 
+    /// Appends.
     pub fn extend(&mut self, bytes: &[u8]) -> Result<(), Error> {
         let start = self.len;
         self.resize(start + bytes.len())?;

@@ -2,7 +2,7 @@
 
 use super::bytes::Bytes;
 use super::contexts::{Compressor, Decompressor};
-use super::layout::{BAD_FRAME, BLOCK_SIZE, DATA, FRAME_SIZE};
+use super::layout::{BAD_FRAME, FRAME_SIZE};
 use crate::base::error::Error;
 
 /// All that zstd can lack is memory, and it does not say how much.
@@ -16,18 +16,30 @@ pub(super) struct Codec {
 }
 
 impl Codec {
-    /// Appends a frame to `frames`. Level 0 gives raw blocks.
+    /// Appends a frame to `frames`.
     pub fn compress(&mut self, input: &[u8], level: u8, frames: &mut Bytes) -> Result<(), Error> {
         let start = frames.len();
         frames.resize(start + zstd::zstd_safe::compress_bound(input.len()))?;
-        if level == 0 {
-            frames.truncate(start);
-            return store(input, frames);
-        }
         let context = self.compressor.take().or_else(Compressor::new).ok_or(NO_MEMORY)?;
         let len = self.compressor.insert(context).run(input, level, &mut frames[start..]);
         frames.truncate(start + len.ok_or(NO_MEMORY)?);
         Ok(())
+    }
+
+    /// Tries samples from all over a large frame, in a hundredth of the time. Whoever asks for
+    /// more than the usual level gets a full try.
+    pub fn may_shrink(&mut self, input: &[u8], level: u8) -> Result<bool, Error> {
+        const SAMPLES: usize = 32;
+        const SAMPLE: usize = 256;
+        if level > 3 || input.len() < FRAME_SIZE / 4 {
+            return Ok(true);
+        }
+        let (mut samples, mut frame) = (Bytes::default(), Bytes::default());
+        samples.resize(SAMPLES * SAMPLE)?;
+        for (sample, part) in samples.chunks_mut(SAMPLE).zip(input.chunks(input.len() / SAMPLES)) {
+            sample.copy_from_slice(&part[part.len() / 2..][..SAMPLE]);
+        }
+        self.compress(&samples, 1, &mut frame).map(|()| frame.len() < samples.len())
     }
 
     /// Takes a frame whose header was checked, and which must hold `len` bytes.
@@ -39,24 +51,6 @@ impl Codec {
             Ok(())
         } else {
             Err(BAD_FRAME)
-        }
-    }
-}
-
-fn store(input: &[u8], frame: &mut Bytes) -> Result<(), Error> {
-    /// One segment, with a content size of four bytes.
-    const DESCRIPTOR: u8 = 0xa0;
-    for field in [&DATA.to_le_bytes()[..], &[DESCRIPTOR], &(input.len() as u32).to_le_bytes()] {
-        frame.extend(field)?;
-    }
-    let mut rest = input;
-    loop {
-        let block;
-        (block, rest) = rest.split_at(rest.len().min(BLOCK_SIZE));
-        frame.extend(&(block.len() << 3 | usize::from(rest.is_empty())).to_le_bytes()[..3])?;
-        frame.extend(block)?;
-        if rest.is_empty() {
-            return Ok(());
         }
     }
 }

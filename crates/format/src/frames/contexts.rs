@@ -58,6 +58,12 @@ impl Compressor {
         Self::create(ZSTD_createCCtx_advanced)
     }
 
+    /// What it comes to allocate for inputs of this length.
+    pub fn memory(level: u8, len: usize) -> usize {
+        // SAFETY: both calls only compute.
+        unsafe { ZSTD_estimateCCtxSize_usingCParams(ZSTD_getCParams(level.into(), len as u64, 0)) }
+    }
+
     pub fn run(&mut self, input: &[u8], level: u8, output: &mut [u8]) -> Option<usize> {
         let (to, from) = (output.as_mut_ptr().cast(), input.as_ptr().cast());
         // SAFETY: the context is live, and each pointer goes with its slice's length.

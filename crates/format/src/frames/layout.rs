@@ -1,5 +1,7 @@
 //! The bytes around the compressor's: frame headers (RFC 8878), the seek table, and padding.
 
+use std::ops::Range;
+
 use crate::base::error::{Error, FrameFault};
 
 /// The most plaintext in a data frame.
@@ -7,9 +9,9 @@ pub(crate) const FRAME_SIZE: usize = 1 << 20;
 /// No frame but the table is longer.
 pub(super) const MAX_STORED: usize = 2 << 20;
 pub(super) const MAX_FRAMES: u32 = 1 << 27;
-pub(super) const BLOCK_SIZE: usize = 128 << 10;
+const BLOCK_SIZE: usize = 128 << 10;
 
-pub(super) const DATA: u32 = 0xFD2F_B528;
+const DATA: u32 = 0xFD2F_B528;
 pub(super) const PADDING: u32 = 0x184D_2A50;
 pub(super) const INDEX: u32 = 0x184D_2A51;
 pub(super) const TABLE: u32 = 0x184D_2A5E;
@@ -121,6 +123,31 @@ pub(super) fn content_len(frame: &[u8]) -> Result<usize, Error> {
         Extent::Known { stored, content } if stored == frame.len() => Ok(content),
         _ => Err(BAD_FRAME),
     }
+}
+
+/// How a frame of raw blocks starts: one segment, with a content size of four bytes.
+pub(super) fn raw_header(content: usize) -> [u8; 9] {
+    let ([a, b, c, d], [e, f, g, h]) = (DATA.to_le_bytes(), (content as u32).to_le_bytes());
+    [a, b, c, d, 0xa0, e, f, g, h]
+}
+
+/// The header of each block of such a frame, and its share of the content.
+pub(super) fn raw_layout(content: usize) -> impl Iterator<Item = ([u8; 3], Range<usize>)> {
+    (0..content.max(1)).step_by(BLOCK_SIZE).map(move |start| {
+        let end = content.min(start + BLOCK_SIZE);
+        let [a, b, c, ..] = ((end - start) << 3 | usize::from(end == content)).to_le_bytes();
+        ([a, b, c], start..end)
+    })
+}
+
+/// Where the content lies, if the frame is laid out just so.
+pub(super) fn raw_blocks(frame: &[u8], content: usize) -> Option<Vec<Range<usize>>> {
+    let (mut rest, mut blocks) = (frame.strip_prefix(&raw_header(content))?, Vec::new());
+    for (header, share) in raw_layout(content) {
+        rest = rest.strip_prefix(&header)?.get(share.len()..)?;
+        blocks.push(frame.len() - rest.len() - share.len()..frame.len() - rest.len());
+    }
+    rest.is_empty().then_some(blocks)
 }
 
 /// The data frame inside an index frame, and its content size.

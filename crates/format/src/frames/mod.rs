@@ -2,13 +2,13 @@
 //!
 //! *Stored* bytes are what the segments hold.
 
-mod bytes;
+pub(crate) mod bytes;
 mod codec;
 #[allow(unsafe_code)]
 mod contexts;
 pub(crate) mod index;
+mod jobs;
 pub(crate) mod layout;
-mod queue;
 pub(crate) mod reader;
 mod splitter;
 mod stored;

@@ -8,18 +8,22 @@ use std::ops::Range;
 
 use super::bytes::Bytes;
 use super::index::ArchiveIndex;
+use super::jobs::Expansion;
 use super::layout::{self, FRAME_SIZE, PADDING, PAIR};
-use super::queue::{Job, Queue, Task};
 use super::splitter::{Frame, Splitter};
 use super::stored::{DAMAGED_TAIL, StoredBytes};
 use super::table::{Table, in_plaintext};
 use crate::base::error::{Error, ErrorKind, FrameFault};
-use crate::base::threads::Threads;
+use crate::base::threads::{Helpers, Threads};
 use crate::parallel::open::Segments;
+use crate::parallel::queue::{JOBS_PER_THREAD, Queue};
 use crate::stream::findings::Findings;
 use crate::stream::pieces::{EVERYTHING, Next, Pieces, share, share_within};
 use crate::stream::release::OnDamage;
 use crate::wire::params::{Flag, Params};
+
+/// Expanding this takes about as long as waking a thread.
+const SMALL_FRAME: usize = 16 << 10;
 
 pub(crate) struct Frames<'a> {
     stored: StoredBytes<'a>,
@@ -27,7 +31,9 @@ pub(crate) struct Frames<'a> {
     least: usize,
     on_damage: OnDamage,
     reads_ahead: bool,
-    queue: Queue,
+    queue: Queue<Expansion>,
+    /// Jobs that came back, for their buffers.
+    spare: Vec<Expansion>,
     table: Option<Table>,
     index: ArchiveIndex,
     /// Unless somebody wants it, the index is only checked.
@@ -39,7 +45,7 @@ struct Pass {
     wanted: Range<u64>,
     guide: Guide,
     /// The frame that is out.
-    current: Option<Job>,
+    current: Option<Expansion>,
     /// What comes after the frames in the queue.
     ending: Option<Result<(), Error>>,
     /// Why the table took over.
@@ -55,7 +61,7 @@ enum Guide {
         /// Where the next data frame starts in the plaintext.
         position: u64,
         /// The last one waits until the table and the container's end are verified.
-        last: Option<Job>,
+        last: Option<Expansion>,
     },
     Table(Range<usize>),
     Done,
@@ -77,15 +83,17 @@ impl Pass {
 
 impl<'a> Frames<'a> {
     pub fn new(
-        segments: Segments<'a>,
+        mut segments: Segments<'a>,
         params: Params,
         on_damage: OnDamage,
         threads: Threads,
     ) -> Result<Self, Error> {
         let least = if params.has(Flag::ShortFrames) { 1 } else { FRAME_SIZE };
+        let helpers = Helpers::new(threads, (2 * JOBS_PER_THREAD + 3) * FRAME_SIZE);
+        segments.share_work_with(helpers.clone());
         let mut stored = StoredBytes::new(segments);
         stored.select(EVERYTHING, OnDamage::Fail)?;
-        let (queue, index) = (Queue::new(threads), ArchiveIndex::default());
+        let (queue, index) = (Queue::new(helpers), ArchiveIndex::default());
         let (reads_ahead, pass) = (threads.0 != 1, Pass::new(EVERYTHING, least));
         Ok(Self {
             stored,
@@ -93,6 +101,7 @@ impl<'a> Frames<'a> {
             on_damage,
             reads_ahead,
             queue,
+            spare: Vec::new(),
             table: None,
             index,
             keeps_index: false,
@@ -170,27 +179,27 @@ impl<'a> Frames<'a> {
     }
 
     fn empty_queue(&mut self) {
-        self.queue.spare.extend(self.pass.current.take());
+        self.spare.extend(self.pass.current.take());
         while let Some(job) = self.queue.pop(true) {
-            self.queue.spare.push(job);
+            self.spare.push(job);
         }
     }
 
     /// Puts the next frame in the queue, and says whether there may be another.
     fn feed(&mut self) -> Result<bool, Error> {
-        let Self { stored, queue, pass: Pass { guide, wanted, .. }, .. } = self;
+        let Self { stored, queue, spare, pass: Pass { guide, wanted, .. }, .. } = self;
+        let mut expansion = |plaintext| spare.pop().unwrap_or_default().reused(plaintext);
         match (guide, &self.table) {
             (Guide::Table(frames), Some(table)) => {
                 let Some(frame) = frames.next() else { return Ok(false) };
                 let (mut job, bytes) =
-                    (queue.expansion(table.plaintext(frame)), table.stored(frame..frame + 1));
+                    (expansion(table.plaintext(frame)), table.stored(frame..frame + 1));
                 job.input.resize((bytes.end - bytes.start) as usize)?;
                 let start = Some(job.plaintext.start);
                 if !stored.fill(&mut job.input).map_err(|error| in_plaintext(error, start))? {
-                    let lost = Error::Frames(FrameFault::DamagedFrame);
-                    (job.task, job.failure) = (Task::Nothing, Some(lost));
+                    job.failure = Some(Error::Frames(FrameFault::DamagedFrame));
                 }
-                queue.push(job);
+                push(queue, job);
                 Ok(true)
             }
             (Guide::Sequence { splitter, position, last }, _) => loop {
@@ -199,7 +208,7 @@ impl<'a> Frames<'a> {
                 let (count @ 1.., _) = read.map_err(|error| in_plaintext(error, next_frame))?
                 else {
                     splitter.finish()?;
-                    last.take().into_iter().for_each(|job| queue.push(job));
+                    last.take().into_iter().for_each(|job| push(queue, job));
                     return Ok(false);
                 };
                 match splitter.advance(count)? {
@@ -210,10 +219,10 @@ impl<'a> Frames<'a> {
                             self.pass.findings.reached = plaintext.end;
                             continue;
                         }
-                        let mut job = queue.expansion(plaintext);
+                        let mut job = expansion(plaintext);
                         mem::swap(&mut job.input, &mut splitter.frame);
                         if !is_last {
-                            queue.push(job);
+                            push(queue, job);
                             return Ok(*position < wanted.end);
                         }
                         *last = Some(job);
@@ -250,7 +259,7 @@ impl<'a> Frames<'a> {
         let (last, start) = (last.take(), self.pass.findings.reached.max(self.pass.wanted.start));
         self.pass.cause = Some(fault.clone());
         if matches!(fault, Error::Frames(FrameFault::BadTable)) || !self.follow_table(start)? {
-            last.into_iter().for_each(|job| self.queue.push(job));
+            last.into_iter().for_each(|job| push(&mut self.queue, job));
             let is_cut = matches!(fault, Error::BadEnd { .. } | Error::Truncated);
             self.pass.findings.other_faults.extend((!is_cut).then(|| fault.clone()));
             let lost_table = Error::Frames(FrameFault::NoTable);
@@ -282,6 +291,15 @@ impl<'a> Frames<'a> {
     }
 }
 
+fn push(queue: &mut Queue<Expansion>, mut job: Expansion) {
+    if job.failure.is_some() || job.find_raw_blocks() {
+        queue.push_done(job);
+    } else {
+        let is_large = job.len() >= SMALL_FRAME;
+        queue.push(job, is_large);
+    }
+}
+
 impl Pieces for Frames<'_> {
     fn verified_len(&mut self) -> Result<u64, Error> {
         self.load_table().map(|()| self.table.as_ref().map_or(0, Table::plaintext_len))
@@ -298,7 +316,10 @@ impl Pieces for Frames<'_> {
     }
 
     fn advance(&mut self) -> Result<Next, Error> {
-        self.queue.spare.extend(self.pass.current.take());
+        if self.pass.current.as_mut().is_some_and(Expansion::next_piece) {
+            return Ok(Next::Piece);
+        }
+        self.spare.extend(self.pass.current.take());
         loop {
             let Some(mut job) = self.queue.pop(self.pass.ending.is_some() || !self.reads_ahead)
             else {
@@ -331,7 +352,7 @@ impl Pieces for Frames<'_> {
                         return Ok(Next::Piece);
                     }
                     findings.add_lost(wanted);
-                    self.queue.spare.push(job);
+                    self.spare.push(job);
                     return Ok(Next::Lost(len));
                 }
             }
@@ -340,7 +361,7 @@ impl Pieces for Frames<'_> {
 
     fn piece(&self) -> &[u8] {
         let Pass { current, wanted, .. } = &self.pass;
-        current.as_ref().map_or(&[], |job| &job.output[share_within(job.plaintext.clone(), wanted)])
+        current.as_ref().map_or(&[], |job| &job.bytes()[share_within(job.piece.clone(), wanted)])
     }
 
     fn findings(&self) -> Findings {

@@ -6,6 +6,7 @@ use super::bytes::Bytes;
 use super::layout::{self, BAD_FRAME, BAD_TABLE, Extent, PAIR, Walk};
 use super::layout::{INDEX, MAX_FRAMES, MAX_STORED, PADDING, TABLE};
 use crate::base::error::Error;
+use crate::io::transfer::ZEROS;
 
 /// A frame that a reader has a use for.
 pub(super) enum Frame {
@@ -36,6 +37,10 @@ pub(super) struct Splitter {
     /// The table that the frames call for, and the one that came. Hashes keep the memory flat.
     expected: blake3::Hasher,
     seen: blake3::Hasher,
+}
+
+fn is_zeros(bytes: &[u8]) -> bool {
+    bytes.chunks(ZEROS.len()).all(|piece| ZEROS.starts_with(piece))
 }
 
 impl Splitter {
@@ -84,7 +89,7 @@ impl Splitter {
             ((INDEX, _), Phase::Index) => {
                 return self.end_frame(0, Phase::Index).map(|()| Some(Frame::Index));
             }
-            ((PADDING, _), _) if self.frame[PAIR..].iter().fold(0, |all, byte| all | byte) == 0 => {
+            ((PADDING, _), _) if is_zeros(&self.frame[PAIR..]) => {
                 self.end_frame(0, Phase::Padding)?;
             }
             _ => return Err(BAD_FRAME),

@@ -1,13 +1,19 @@
 //! From plaintext to frames.
 
 use std::io::{Read, Write};
+use std::sync::Arc;
 
+use super::codec::Codec;
+use super::contexts::Compressor;
+use super::jobs::{Compression, Planned};
 use super::layout::{self, FRAME_SIZE, INDEX, MAX_FRAMES, PADDING, PAIR};
-use super::queue::{Job, Queue, Task};
 use crate::base::error::Error;
-use crate::base::threads::Threads;
-use crate::io::transfer::read_fully;
-use crate::stream::writer::SegmentWriter;
+use crate::base::threads::{Helpers, Threads};
+use crate::encoding::encoded::Encoded;
+use crate::io::transfer::{ZEROS, read_fully};
+use crate::keys::derivation::KeyMaker;
+use crate::parallel::queue::{JOBS_PER_THREAD, Queue};
+use crate::parallel::writer::{self, SegmentWriter};
 use crate::wire::layout::SEGMENT_SIZE;
 use crate::wire::params::Flag;
 use crate::wire::position::Place;
@@ -26,9 +32,12 @@ pub(crate) struct Framing {
 /// It must not be used after an error.
 pub(crate) struct FrameWriter<W> {
     framing: Framing,
-    queue: Queue,
+    queue: Queue<Compression>,
+    /// Jobs that came back, for their buffers.
+    spare: Vec<Compression>,
+    probe: Codec,
     /// Whole frames, and then the one that is being filled.
-    job: Job,
+    job: Compression,
     has_short_frames: bool,
     output: Output<W>,
 }
@@ -41,15 +50,25 @@ struct Output<W> {
 }
 
 impl<W: Write> FrameWriter<W> {
-    pub fn new(segments: SegmentWriter<W>, framing: Framing, threads: Threads) -> Self {
-        let output = Output { segments, table: Vec::new(), len: 0 };
-        Self {
-            framing,
-            queue: Queue::new(threads),
-            job: Job::default(),
-            has_short_frames: false,
-            output,
-        }
+    pub fn new(
+        keys: Arc<KeyMaker>,
+        output: Encoded<W>,
+        framing: Framing,
+        threads: Threads,
+    ) -> Result<Self, Error> {
+        let for_frames = match framing.level {
+            0 => FRAME_SIZE,
+            level => {
+                2 * (JOBS_PER_THREAD + 1) * (FRAME_SIZE + BATCH)
+                    + Compressor::memory(level, FRAME_SIZE)
+            }
+        };
+        let helpers =
+            Helpers::new(threads, for_frames + writer::MEMORY + output.encoding().memory());
+        let segments = SegmentWriter::new(keys, output, helpers.clone())?;
+        let (queue, output) = (Queue::new(helpers), Output { segments, table: Vec::new(), len: 0 });
+        let (spare, probe, job, has_short_frames) = Default::default();
+        Ok(Self { framing, queue, spare, probe, job, has_short_frames, output })
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<usize, Error> {
@@ -59,6 +78,25 @@ impl<W: Write> FrameWriter<W> {
             self.submit(false)?;
         }
         Ok(taken)
+    }
+
+    /// Has `fill` write `left` bytes in place.
+    pub fn write_with(
+        &mut self,
+        mut left: u64,
+        mut fill: impl FnMut(&mut [u8]),
+    ) -> Result<(), Error> {
+        while left > 0 {
+            let (start, len) =
+                (self.job.input.len(), left.min((FRAME_SIZE - self.open_len()) as u64));
+            self.job.input.resize(start + len as usize)?;
+            fill(&mut self.job.input[start..]);
+            left -= len;
+            if self.open_len() == FRAME_SIZE {
+                self.submit(false)?;
+            }
+        }
+        Ok(())
     }
 
     /// For before anything is written.
@@ -80,12 +118,21 @@ impl<W: Write> FrameWriter<W> {
         } else if self.job.input.len() >= BATCH {
             return self.submit(false);
         }
-        self.job.ends.push((self.job.input.len(), 0));
-        Ok(())
+        self.close_frame()
     }
 
     fn open_len(&self) -> usize {
-        self.job.input.len() - self.job.ends.last().map_or(0, |end| end.0)
+        self.job.input.len() - self.job.frames.last().map_or(0, |frame| frame.input.end)
+    }
+
+    fn close_frame(&mut self) -> Result<(), Error> {
+        let input = self.job.input.len() - self.open_len()..self.job.input.len();
+        let mut level = self.framing.level;
+        if level > 0 && !self.probe.may_shrink(&self.job.input[input.clone()], level)? {
+            level = 0;
+        }
+        self.job.frames.push(Planned { input, level, output: 0..0 });
+        Ok(())
     }
 
     /// Takes all of `input` with no copy between, and returns its length.
@@ -129,28 +176,26 @@ impl<W: Write> FrameWriter<W> {
 
     /// Ends the open frame, and hands all over.
     fn submit(&mut self, is_index: bool) -> Result<(), Error> {
-        self.job.ends.push((self.job.input.len(), 0));
-        self.job.task = Task::Compress { level: self.framing.level };
-        self.queue.push(std::mem::take(&mut self.job));
+        self.close_frame()?;
+        match std::mem::take(&mut self.job) {
+            job if job.frames.iter().all(|frame| frame.level == 0) => self.queue.push_done(job),
+            job => self.queue.push(job, true),
+        }
         self.deliver(false, is_index)?;
-        self.job = self.queue.spare.pop().unwrap_or_default();
+        self.job = self.spare.pop().unwrap_or_default();
         self.job.input.truncate(0);
-        self.job.ends.clear();
+        self.job.frames.clear();
         Ok(())
     }
 
     fn deliver(&mut self, all: bool, is_index: bool) -> Result<(), Error> {
         while let Some(mut job) = self.queue.pop(all) {
             job.failure.take().map_or(Ok(()), Err)?;
-            if is_index {
-                self.output.index_frame(&job.output)?;
-            } else {
-                for (start, end) in [(0, 0)].iter().chain(&job.ends).zip(&job.ends) {
-                    self.output.add_entry(end.1 - start.1, end.0 - start.0)?;
-                }
-                self.output.put(&job.output)?;
+            for frame in &job.frames {
+                let compressed = (frame.level > 0).then(|| &job.output[frame.output.clone()]);
+                self.output.frame(&job.input[frame.input.clone()], compressed, is_index)?;
             }
-            self.queue.spare.push(job);
+            self.spare.push(job);
         }
         Ok(())
     }
@@ -173,14 +218,32 @@ impl<W: Write> Output<W> {
         Ok(())
     }
 
-    fn index_frame(&mut self, inner: &[u8]) -> Result<(), Error> {
-        self.add_entry(PAIR + inner.len(), 0)?;
-        self.put(&layout::pair(INDEX, inner.len()))?;
-        self.put(inner)
+    fn frame(
+        &mut self,
+        content: &[u8],
+        compressed: Option<&[u8]>,
+        is_index: bool,
+    ) -> Result<(), Error> {
+        let (header, blocks) =
+            (layout::raw_header(content.len()), || layout::raw_layout(content.len()));
+        let raw_len = || header.len() + 3 * blocks().count() + content.len();
+        let len = compressed.map_or_else(raw_len, <[u8]>::len);
+        if is_index {
+            self.add_entry(PAIR + len, 0)?;
+            self.put(&layout::pair(INDEX, len))?;
+        } else {
+            self.add_entry(len, content.len())?;
+        }
+        if let Some(frame) = compressed {
+            return self.put(frame);
+        }
+        self.put(&header)?;
+        blocks().try_for_each(|(header, share)| {
+            self.put(&header).and_then(|()| self.put(&content[share]))
+        })
     }
 
     fn finish(mut self, pads: bool) -> Result<W, Error> {
-        const ZEROS: &[u8] = &[0; 4096];
         let unpadded = self.len + layout::table_len(self.table.len() as u32);
         for len in layout::padding(unpadded).take_while(|_| pads) {
             self.add_entry(len, 0)?;

@@ -4,6 +4,8 @@ use std::io::{self, ErrorKind, IoSlice, Read, Write};
 
 use crate::base::error::Error;
 
+pub(crate) static ZEROS: [u8; 4096] = [0; 4096];
+
 pub(crate) fn uninterrupted<T>(mut call: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     loop {
         match call() {
@@ -53,7 +55,6 @@ pub(crate) fn flush(output: &mut (impl Write + ?Sized)) -> Result<(), Error> {
 }
 
 pub(crate) fn write_zeros(output: &mut (impl Write + ?Sized), mut left: u64) -> Result<(), Error> {
-    static ZEROS: [u8; 4096] = [0; 4096];
     while left > 0 {
         let mut pieces = [(); 64].map(|()| {
             let len = left.min(ZEROS.len() as u64);

@@ -49,7 +49,7 @@ pub(crate) struct KeyMaker {
 pub(crate) enum Basis {
     /// The start of what is sealed.
     Start,
-    /// That, and this hash of the whole input, where no noise is known to vary.
+    /// That, and this digest of the rest, where no noise is known to vary.
     StartAndWhole(Secret),
     /// Only this hash of the whole input.
     Deterministic(Secret),

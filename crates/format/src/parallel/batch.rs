@@ -3,12 +3,14 @@ use std::io::{IoSlice, IoSliceMut};
 use crate::base::buffer::Buffer;
 use crate::base::error::Error;
 use crate::wire::layout::{NO_TAG, SEALED_SIZE, TAG_SIZE, Tag};
+use crate::wire::log::FULL_RECORD;
 
 /// Two batches fit a second-level cache, and one is worth a system call.
 pub(super) const BATCH_SEGMENTS: usize = 4;
 
 /// Every segment starts on a cache line, and has room for its tag.
 const STRIDE: usize = SEALED_SIZE.next_multiple_of(64);
+const _: () = assert!(FULL_RECORD <= STRIDE);
 
 pub(super) const BATCH_MEMORY: usize = BATCH_SEGMENTS * STRIDE;
 
@@ -62,6 +64,10 @@ impl Batch {
     /// The room of the segment at a place in this batch.
     pub fn slot(&self, place: usize) -> &[u8] {
         &self.memory[place * STRIDE..]
+    }
+
+    pub fn slot_mut(&mut self, place: usize) -> &mut [u8] {
+        &mut self.memory[place * STRIDE..]
     }
 
     pub fn hashes(&mut self, extra: usize) -> SegmentHashes {

@@ -1,4 +1,4 @@
-//! The first of two passes: the BLAKE3 hash of a whole input, on all cores. Every segment is a
+//! Deterministic mode's first pass: the BLAKE3 hash of a whole input, on all cores. Every segment is a
 //! subtree of BLAKE3's tree.
 
 use std::ops::ControlFlow;
@@ -12,7 +12,7 @@ use zeroize::Zeroizing;
 use super::batch::{BATCH_SEGMENTS, Batch};
 use super::fingerprint::{Fingerprint, Marks};
 use super::input::BatchInput;
-use super::workers::{self, Item, Stages};
+use super::workers;
 use crate::base::error::Error;
 use crate::base::threads::Threads;
 use crate::wire::layout::Layout;
@@ -87,15 +87,12 @@ pub(crate) fn hash(
     threads: Threads,
 ) -> Result<blake3::Hash, Error> {
     let (mut tree, Fingerprint { marker, ledger }) = (Tree::new(first_segment), fingerprint);
-    let work = |_: Option<Item<(Leaves, Marks)>>, fresh: Option<Item<(Leaves, Marks)>>| {
-        if let Some((batch, state)) = fresh {
-            *state = (leaves(batch), marker.marks(batch));
-        }
+    let work = |batch: &mut Batch, state: &mut (Leaves, Marks)| {
+        *state = (leaves(batch), marker.marks(batch));
     };
-    let mut deliver = |_: &mut Batch, (hashes, marks): &mut (Leaves, Marks)| {
+    workers::each(rest, threads, work, |_, (hashes, marks)| {
         tree.extend(hashes);
         marks.iter().flatten().try_for_each(|mark| ledger.push(mark)).map(ControlFlow::Continue)
-    };
-    workers::run(rest, Stages { work: &work, link: None, deliver: &mut deliver }, threads)?;
+    })?;
     Ok(tree.root())
 }

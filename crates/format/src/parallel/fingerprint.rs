@@ -4,8 +4,7 @@ use std::ops::ControlFlow;
 
 use super::batch::{BATCH_SEGMENTS, Batch};
 use super::input::BatchInput;
-use super::workers::{self, Item, Stages};
-use crate::base::entropy;
+use super::workers;
 use crate::base::error::Error;
 use crate::base::threads::Threads;
 use crate::io::ledger::{Digest, Ledger};
@@ -33,10 +32,25 @@ impl Marker {
 }
 
 impl Fingerprint {
-    pub fn new(keys: &KeyMaker) -> Self {
-        let key = keys.root(Purpose::Fingerprint, &keys.binding, &[&entropy::noise()]);
+    pub fn new(keys: &KeyMaker, noise: &[u8]) -> Self {
+        let key = keys.root(Purpose::Fingerprint, &keys.binding, &[noise]);
         let cipher = SegmentCipher::new(Suite::fastest(keys.backend), &key, keys.backend);
         Self { marker: Marker(cipher), ledger: Ledger::new() }
+    }
+
+    /// Makes the first pass, and returns the hash of its marks. That tells inputs apart as a hash
+    /// of their bytes would, for all who lack the locks' secrets.
+    pub fn take(&mut self, input: &BatchInput, threads: Threads) -> Result<blake3::Hash, Error> {
+        let (Self { marker, ledger }, mut all) = (self, blake3::Hasher::new());
+        let work = |batch: &mut Batch, marks: &mut Marks| *marks = marker.marks(batch);
+        workers::each(input, threads, work, |_, marks| {
+            for mark in marks.iter().flatten() {
+                all.update(mark);
+                ledger.push(mark)?;
+            }
+            Ok(ControlFlow::Continue(()))
+        })?;
+        Ok(all.finalize())
     }
 
     pub(super) fn check(&self, batch: &Batch, marks: &Marks) -> Result<(), Error> {
@@ -50,18 +64,13 @@ impl Fingerprint {
         input: &BatchInput,
         mut put: impl FnMut(&[u8]) -> Result<(), Error> + Send,
     ) -> Result<(), Error> {
-        let work = |_: Option<Item<Marks>>, fresh: Option<Item<Marks>>| {
-            if let Some((batch, marks)) = fresh {
-                *marks = self.marker.marks(batch);
-            }
-        };
-        let mut deliver = |batch: &mut Batch, marks: &mut Marks| {
+        let work = |batch: &mut Batch, marks: &mut Marks| *marks = self.marker.marks(batch);
+        // Whatever `put` feeds has the threads.
+        workers::each(input, Threads(1), work, |batch, marks| {
             self.check(batch, marks)?;
             batch.segments(0).try_for_each(|(_, plaintext)| put(plaintext))?;
             Ok(ControlFlow::Continue(()))
-        };
-        // Whatever `put` feeds has the threads.
-        workers::run(input, Stages { work: &work, link: None, deliver: &mut deliver }, Threads(1))?;
+        })?;
         input.confirm_unchanged()
     }
 }

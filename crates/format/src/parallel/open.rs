@@ -1,16 +1,18 @@
 //! Reading segments: check a batch on any core, then release it in order. Pulling takes those steps
-//! on the caller's thread, and draining on all.
+//! on the caller's thread, with helpers if it is given any, and draining on all.
 
 use std::io::{self, IoSlice};
 use std::ops::{ControlFlow, Range};
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use super::batch::{BATCH_SEGMENTS, Batch, SegmentHashes};
 use super::input::{BatchInput, Feed};
+use super::queue::{Job, Queue};
 use super::signature;
-use super::workers::{self, Item, Stages};
+use super::workers;
 use crate::base::error::Error;
-use crate::base::threads::Threads;
+use crate::base::threads::{Helpers, Threads};
 use crate::base::wiped_box::WipedBox;
 use crate::encoding::stored::Stored;
 use crate::io::ledger::Ledger;
@@ -22,6 +24,9 @@ use crate::stream::release::{Holder, OnDamage, Part, Release, Request, Verdict};
 use crate::stream::segment::Payload;
 use crate::wire::layout::{Layout, plaintext_of, segments_of};
 
+/// After this many segments in a row, a reader is likely to want more.
+const BEFORE_READING_AHEAD: u64 = 16;
+
 /// What a container's segments hold: its plaintext, or its frames.
 pub(crate) struct Segments<'a> {
     pub stored: Stored<'a>,
@@ -29,16 +34,37 @@ pub(crate) struct Segments<'a> {
     checker: Checker,
     pass: Pass,
     /// What pulling has read last, and the part of it that is out.
-    pulled: Option<(Batch, Checked)>,
+    pulled: Option<WipedBox<Pulled>>,
     piece: Option<Part>,
+    queue: Queue<WipedBox<Pulled>>,
+    spare: Vec<Batch>,
+}
+
+struct Pulled {
+    batch: Batch,
+    checked: Checked,
+    checker: Checker,
+    checks_trailer: bool,
+    /// A failed read. It is raised in order, so that what came before is still given.
+    fault: Option<Error>,
+}
+
+impl Job for WipedBox<Pulled> {
+    type Tools = ();
+
+    fn run(&mut self, (): &mut ()) {
+        let Pulled { batch, checked, checker, checks_trailer, .. } = &mut **self;
+        checker.check(batch, checked, *checks_trailer);
+    }
 }
 
 /// What all threads share.
+#[derive(Clone)]
 struct Checker {
-    payload: Payload,
+    payload: Arc<WipedBox<Payload>>,
     request: Request,
     /// The segments that the trailer was seen to sign.
-    proof: Option<Ledger>,
+    proof: Option<Arc<Ledger>>,
 }
 
 /// What is kept beside a batch.
@@ -52,7 +78,10 @@ struct Checked {
 struct Pass {
     /// The segments that are left.
     indices: Range<u64>,
-    has_begun: bool,
+    /// How many have been read by pulling, and how many of those are in the queue.
+    pulled: u64,
+    ahead: u64,
+    has_read_all: bool,
     /// There is one if this pass checks the trailer.
     transcript: Option<Transcript>,
     bad_trailer: Option<Error>,
@@ -69,9 +98,22 @@ impl<'a> Segments<'a> {
         threads: Threads,
     ) -> Self {
         let request = Request { wanted: EVERYTHING, on_damage, threads };
-        let checker = Checker { payload, request, proof: None };
+        let checker = Checker { payload: WipedBox::new(payload).into(), request, proof: None };
         let pass = checker.new_pass();
-        Self { stored, feed: None, checker, pass, pulled: None, piece: None }
+        let (queue, (feed, pulled, piece, spare)) =
+            (Queue::new(Helpers::none()), Default::default());
+        Self { stored, feed, checker, pass, pulled, piece, queue, spare }
+    }
+
+    /// Has them check the segments of a file ahead of a long pull.
+    pub fn share_work_with(&mut self, helpers: Helpers) {
+        self.queue = Queue::new(helpers);
+    }
+
+    fn forget_what_is_ahead(&mut self) {
+        while let Some(pulled) = self.queue.pop(true) {
+            self.spare.push(pulled.into_inner().batch);
+        }
     }
 
     /// Like [`select`](Pieces::select), and changes what damage does.
@@ -80,6 +122,7 @@ impl<'a> Segments<'a> {
             return Err(Error::NotSeekable);
         }
         (self.checker.request.wanted, self.checker.request.on_damage) = (wanted, on_damage);
+        self.forget_what_is_ahead();
         (self.pass, self.piece) = (self.checker.new_pass(), None);
         Ok(())
     }
@@ -109,24 +152,40 @@ impl<'a> Segments<'a> {
             Some(&mut ledger),
             request.threads,
         )?;
-        (self.checker.proof, self.pass.transcript) = (Some(ledger), None);
+        (self.checker.proof, self.pass.transcript) = (Some(ledger.into()), None);
         Ok(())
     }
 
     /// The first read of a part of a file is small, since the caller may want no more.
     fn pull(&mut self) -> Result<(), Error> {
-        let Self { stored, feed, checker, pass, pulled, .. } = self;
+        let Self { stored, feed, checker, pass, pulled, queue, spare, .. } = self;
+        spare.extend(pulled.take().map(|it| it.into_inner().batch));
         let (layout, Range { start, end }) = (checker.payload.layout, pass.indices.clone());
-        let is_probe = !pass.has_begun && stored.as_file().is_some();
-        let input =
-            batches(stored, feed, layout, start..if is_probe { end.min(start + 1) } else { end })?;
-        let (batch, checked) = match pulled {
-            Some(pulled) => pulled,
-            None => pulled.insert((input.new_batch()?, Checked::default())),
+        let is_file = stored.as_file().is_some();
+        // A read of a stream may wait, and must hold nothing back.
+        let reads_ahead = is_file && pass.pulled >= BEFORE_READING_AHEAD;
+        let next = loop {
+            if let Some(next) = queue.pop(!reads_ahead || pass.has_read_all) {
+                break pulled.insert(next);
+            }
+            let end = if is_file && pass.pulled == 0 { end.min(start + 1) } else { end };
+            let input = batches(stored, feed, layout, start + pass.ahead..end)?;
+            let mut batch = spare.pop().map_or_else(|| input.new_batch(), Ok)?;
+            let fault = input.fill(&mut batch, &AtomicBool::new(false)).err();
+            pass.pulled += batch.count as u64;
+            pass.ahead += batch.count as u64;
+            pass.has_read_all = batch.count == 0 || batch.ending.is_some();
+            let (checked, checks_trailer) = (Checked::default(), pass.transcript.is_some());
+            let job = Pulled { batch, checked, checker: checker.clone(), checks_trailer, fault };
+            queue.push(WipedBox::new(job), reads_ahead);
         };
-        input.fill(batch, &AtomicBool::new(false))?;
-        checker.check(batch, checked, pass.transcript.is_some());
-        if pass.take(checker, &input, batch, checked)?.is_break() {
+        let Pulled { batch, checked, fault, .. } = &mut **next;
+        fault.take().map_or(Ok(()), Err)?;
+        pass.ahead -= batch.count as u64;
+        if pass
+            .take(checker, &batches(stored, feed, layout, start..end)?, batch, checked)?
+            .is_break()
+        {
             pass.finish(checker)?;
         }
         Ok(())
@@ -188,7 +247,7 @@ impl Pass {
             let last = &mut verdicts[batch.count - 1];
             self.take_trailer((payload.layout, &input.trailer()?), last, request.on_damage);
         }
-        (self.indices.start, self.has_begun) = (batch.first_index + batch.count as u64, true);
+        self.indices.start = batch.first_index + batch.count as u64;
         for (place, ((index, opened), verdict)) in (0..).zip(batch.segments(0).zip(verdicts)) {
             if let (Some(verdict), None) = (verdict.take(), &self.release.true_end) {
                 let held = plaintext_of(index, opened.len());
@@ -290,7 +349,7 @@ impl Pieces for Segments<'_> {
     }
 
     fn piece(&self) -> &[u8] {
-        let batch = self.pulled.as_ref().map(|(batch, _)| batch);
+        let batch = self.pulled.as_ref().map(|it| &it.batch);
         self.piece.as_ref().map_or(&[], |part| self.pass.bytes(part, batch))
     }
 
@@ -301,25 +360,22 @@ impl Pieces for Segments<'_> {
     }
 
     fn drain(&mut self, output: Output) -> Result<(), Error> {
-        let Self { stored, feed, checker, pass, pulled, piece } = self;
+        self.forget_what_is_ahead();
+        let Self { stored, feed, checker, pass, pulled, piece, .. } = self;
         *piece = None;
-        pass.write(pulled.as_ref().map(|(batch, _)| batch), output)?;
+        pass.write(pulled.as_ref().map(|it| &it.batch), output)?;
         if let Some(ending) = &pass.ending {
             return ending.clone();
         }
         let input = batches(stored, feed, checker.payload.layout, pass.indices.clone())?;
         let (checker, checks_trailer) = (&*checker, pass.transcript.is_some());
-        let work = |_: Option<Item<Checked>>, fresh: Option<Item<Checked>>| {
-            if let Some((batch, checked)) = fresh {
-                checker.check(batch, checked, checks_trailer);
-            }
+        let work = |batch: &mut Batch, checked: &mut Checked| {
+            checker.check(batch, checked, checks_trailer)
         };
-        let mut deliver = |batch: &mut Batch, checked: &mut Checked| {
+        workers::each(&input, checker.request.threads, work, |batch, checked| {
             let flow = pass.take(checker, &input, batch, checked);
             pass.write(Some(batch), output).and(flow)
-        };
-        let stages = Stages { work: &work, link: None, deliver: &mut deliver };
-        workers::run(&input, stages, checker.request.threads)?;
+        })?;
         pass.finish(checker)?;
         pass.write(None, output)
     }

@@ -24,7 +24,9 @@ type MaybeJob<S> = Option<WipedBox<Job<S>>>;
 
 pub(super) enum Task<S> {
     Deliver(WipedBox<Job<S>>),
-    /// Finishes a linked batch, or reads a new one, or both.
+    /// From a stream, with no other batch in hand.
+    Read(WipedBox<Job<S>>),
+    /// Finishes a linked batch, or starts on a new one, or both.
     Work {
         linked: MaybeJob<S>,
         fresh: MaybeJob<S>,
@@ -43,11 +45,13 @@ pub(super) struct Schedule<S> {
     next_to_deliver: u64,
     /// Whether a read can wait for a producer, in which case it must hold no other batch.
     reads_block: bool,
+    is_reading: bool,
+    is_alone: bool,
     input_ended: bool,
 }
 
 impl<S> Schedule<S> {
-    pub fn new(free: Vec<WipedBox<Job<S>>>, reads_block: bool) -> Self {
+    pub fn new(free: Vec<WipedBox<Job<S>>>, reads_block: bool, is_alone: bool) -> Self {
         Self {
             capacity: free.len(),
             free,
@@ -57,6 +61,8 @@ impl<S> Schedule<S> {
             finished: BTreeMap::new(),
             next_to_deliver: 0,
             reads_block,
+            is_reading: false,
+            is_alone,
             input_ended: false,
         }
     }
@@ -66,26 +72,45 @@ impl<S> Schedule<S> {
         if let Some(job) = self.finished.remove(&self.next_to_deliver) {
             return Task::Deliver(job);
         }
-        let can_read = !self.input_ended && !self.free.is_empty();
-        let own = self.linked.iter().position(|job| job.owner == worker);
-        let any = (!can_read || self.reads_block).then_some(0);
-        let linked = own.or(any).and_then(|place| self.linked.remove(place));
-        let fresh = (can_read && !(self.reads_block && linked.is_some())).then(|| {
-            let own = self.free.iter().rposition(|job| job.owner == worker);
-            self.free.remove(own.unwrap_or(0))
-        });
-        match (linked, fresh) {
+        let can_read = !self.input_ended && !self.free.is_empty() && !self.is_reading;
+        // A read that waits leaves the linked batches to the other workers, if there are any.
+        if can_read && self.reads_block && (!self.is_alone || self.linked.is_empty()) {
+            self.is_reading = true;
+            return Task::Read(self.take_free(worker));
+        }
+        let fresh = (can_read && !self.reads_block).then(|| self.take_free(worker));
+        match (self.take_linked(worker, fresh.is_none()), fresh) {
             (None, None) if self.input_ended && self.free.len() == self.capacity => Task::Leave,
             (None, None) => Task::Wait,
             (linked, fresh) => Task::Work { linked, fresh },
         }
     }
 
+    /// What comes after a [`Task::Read`].
+    pub fn after_read(&mut self, worker: usize, job: WipedBox<Job<S>>) -> Task<S> {
+        self.is_reading = false;
+        self.input_ended |= job.batch.count == 0 || job.batch.ending.is_some();
+        Task::Work { linked: self.take_linked(worker, true), fresh: Some(job) }
+    }
+
+    fn take_free(&mut self, worker: usize) -> WipedBox<Job<S>> {
+        let own = self.free.iter().rposition(|job| job.owner == worker);
+        let mut job = self.free.remove(own.unwrap_or(0));
+        job.owner = worker;
+        job
+    }
+
+    fn take_linked(&mut self, worker: usize, or_any: bool) -> MaybeJob<S> {
+        let own = self.linked.iter().position(|job| job.owner == worker);
+        self.linked.remove(own.or(or_any.then_some(0))?)
+    }
+
     /// Whether to wake a sleeper, now that `task` is taken. Behind a slow output, that waits until
     /// there is a run of work, since a wake-up costs the one thread that delivers.
     pub fn wants_help(&self, task: &Task<S>) -> bool {
         let wanted = if matches!(task, Task::Deliver(_)) { self.capacity.div_ceil(2) } else { 1 };
-        !self.linked.is_empty() || (!self.input_ended && self.free.len() >= wanted)
+        !self.linked.is_empty()
+            || (!self.input_ended && !self.is_reading && self.free.len() >= wanted)
     }
 
     /// Takes a batch after its read. With `link`, it goes through that in order and comes back.

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use super::batch::{Batch, SegmentHashes};
 use super::input::BatchInput;
-use super::workers::{self, Item, Stages};
+use super::workers;
 use crate::base::error::Error;
 use crate::base::threads::Threads;
 use crate::io::ledger::{Digest, Ledger};
@@ -23,10 +23,8 @@ pub(crate) fn check(
     threads: Threads,
 ) -> Result<u64, Error> {
     let mut len = 0;
-    let work = |_: Option<Item<SegmentHashes>>, fresh: Option<Item<SegmentHashes>>| {
-        fresh.into_iter().for_each(|(batch, hashes)| *hashes = batch.hashes(0));
-    };
-    let mut deliver = |batch: &mut Batch, hashes: &mut SegmentHashes| {
+    let work = |batch: &mut Batch, hashes: &mut SegmentHashes| *hashes = batch.hashes(0);
+    workers::each(input, threads, work, |batch, hashes| {
         for hash in hashes.iter().flatten() {
             transcript.add(hash);
             ledger.iter_mut().try_for_each(|ledger| ledger.push(&mark(hash)))?;
@@ -40,7 +38,6 @@ pub(crate) fn check(
             len = plaintext_of(transcript.pieces() - 1, stored).end;
         }
         Ok(ControlFlow::Continue(()))
-    };
-    workers::run(input, Stages { work: &work, link: None, deliver: &mut deliver }, threads)?;
+    })?;
     Ok(len)
 }

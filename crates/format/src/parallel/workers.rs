@@ -30,6 +30,8 @@ pub(super) struct Stages<'a, S> {
     pub link: Option<Link<'a, S>>,
     /// Runs last, in order.
     pub deliver: &'a mut (dyn FnMut(&mut Batch, &mut S) -> Delivered + Send),
+    /// What they need for each thread, beside its batches.
+    pub memory: usize,
 }
 
 struct Shared<'a, S> {
@@ -60,14 +62,15 @@ pub(super) fn run<'a, S: Default + Send>(
             .map(|batch| WipedBox::new(Job { batch, state: S::default(), fault: None, owner }))
     };
     let mut jobs = vec![new_job(0)?];
-    let pool = Pool::new(input.workers(threads) - 1, BATCHES_PER_THREAD * BATCH_MEMORY);
+    let pool =
+        Pool::new(input.workers(threads) - 1, BATCHES_PER_THREAD * BATCH_MEMORY + stages.memory);
     let count = pool.workers();
     // Alone, a second batch serves only for stitching. Short of memory, fewer still work.
     let stitches = stages.link.is_some() && !input.may_block();
     let wanted = if count > 1 { count * BATCHES_PER_THREAD } else { 1 + usize::from(stitches) };
     jobs.extend((1..wanted).map_while(|number| new_job(number % count).ok()));
 
-    let schedule = Schedule::new(jobs, input.may_block());
+    let schedule = Schedule::new(jobs, input.may_block(), count == 1);
     let workers = Workers {
         input,
         work: stages.work,
@@ -78,6 +81,19 @@ pub(super) fn run<'a, S: Default + Send>(
     };
     pool.on_each(|worker| workers.serve(worker));
     lock(&workers.shared).failure.take().map_or(Ok(()), Err)
+}
+
+/// The same, for work that needs no link.
+pub(super) fn each<S: Default + Send>(
+    input: &BatchInput,
+    threads: Threads,
+    work: impl Fn(&mut Batch, &mut S) + Sync,
+    mut deliver: impl FnMut(&mut Batch, &mut S) -> Delivered + Send,
+) -> Result<(), Error> {
+    let work = |_: Option<Item<S>>, fresh: Option<Item<S>>| {
+        fresh.into_iter().for_each(|(batch, state)| work(batch, state));
+    };
+    run(input, Stages { work: &work, link: None, deliver: &mut deliver, memory: 0 }, threads)
 }
 
 /// The first worker to leave, because all is done or by an error or a panic, ends the run.
@@ -92,11 +108,19 @@ impl<S, D> Drop for StopOnExit<'_, '_, '_, S, D> {
 }
 
 impl<S, D: FnMut(&mut Batch, &mut S) -> Delivered> Workers<'_, '_, S, D> {
+    fn fill(&self, job: &mut Job<S>) {
+        job.fault = self.input.fill(&mut job.batch, &self.stopped).err();
+    }
+
     fn serve(&self, worker: usize) {
         let _stop = StopOnExit(self);
         let mut shared = lock(&self.shared);
+        let mut read = None;
         while !self.stopped.load(Ordering::Relaxed) {
-            let task = shared.schedule.next_task(worker);
+            let task = match read.take() {
+                Some(job) => shared.schedule.after_read(worker, job),
+                None => shared.schedule.next_task(worker),
+            };
             let wakes = shared.sleepers > 0 && shared.schedule.wants_help(&task);
             let unlock = |shared| {
                 drop(shared);
@@ -123,12 +147,17 @@ impl<S, D: FnMut(&mut Batch, &mut S) -> Delivered> Workers<'_, '_, S, D> {
                     }
                     shared.schedule.add_delivered(job);
                 }
+                Task::Read(job) => {
+                    unlock(shared);
+                    self.fill(read.insert(job));
+                    shared = lock(&self.shared);
+                }
                 Task::Work { mut linked, mut fresh } => {
                     unlock(shared);
-                    if let Some(job) = &mut fresh {
-                        job.owner = worker;
-                        job.fault = self.input.fill(&mut job.batch, &self.stopped).err();
-                    }
+                    fresh
+                        .iter_mut()
+                        .filter(|_| !self.input.may_block())
+                        .for_each(|job| self.fill(job));
                     (self.work)(linked.as_deref_mut().map(item), fresh.as_deref_mut().map(item));
                     shared = lock(&self.shared);
                     let Shared { schedule, link, .. } = &mut *shared;

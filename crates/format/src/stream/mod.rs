@@ -7,4 +7,3 @@ pub mod release;
 pub mod sealer;
 pub mod segment;
 mod true_end;
-pub mod writer;

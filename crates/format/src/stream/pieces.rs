@@ -37,14 +37,19 @@ pub(crate) trait Pieces {
 
     /// Writes all further pieces, with zeros for what is lost.
     fn drain(&mut self, output: Output) -> Result<(), Error> {
-        loop {
-            match self.advance()? {
-                Next::Piece => transfer::write_all(output, &mut [IoSlice::new(self.piece())])?,
-                Next::Lost(len) => transfer::write_zeros(output, len)?,
-                Next::Idle => return Err(Error::reading(std::io::ErrorKind::WouldBlock.into())),
-                Next::End => return Ok(()),
-            }
+        while self.write_next(output)? {}
+        Ok(())
+    }
+
+    /// Says whether there was one.
+    fn write_next(&mut self, output: Output) -> Result<bool, Error> {
+        match self.advance()? {
+            Next::Piece => transfer::write_all(output, &mut [IoSlice::new(self.piece())])?,
+            Next::Lost(len) => transfer::write_zeros(output, len)?,
+            Next::Idle => return Err(Error::reading(std::io::ErrorKind::WouldBlock.into())),
+            Next::End => return Ok(false),
         }
+        Ok(true)
     }
 }
 

@@ -1,7 +1,9 @@
 use std::io::{IoSlice, Write};
+use std::sync::Arc;
 
 use super::segment::Payload;
 use crate::base::error::Error;
+use crate::base::wiped_box::WipedBox;
 use crate::credential::signer::SigningKey;
 use crate::encoding::encoded::Encoded;
 use crate::keys::derivation::{KeyMaker, Purpose};
@@ -12,8 +14,7 @@ use crate::wire::layout::{NO_TAG, Tag};
 
 /// A file that is being written: where its chain stands.
 pub(crate) struct Sealer {
-    pub payload: Payload,
-    pub next_index: u64,
+    pub payload: Arc<WipedBox<Payload>>,
     pub tag: Tag,
     pub signing: Option<(SigningKey, Transcript)>,
 }
@@ -38,20 +39,14 @@ impl Sealer {
         first: &mut [u8],
         output: &mut Encoded<impl Write>,
     ) -> Result<Self, Error> {
-        let payload = Payload::new(key, header.size(), keys.backend);
-        let signing = keys.signing_key.clone().zip(key.transcript());
-        let mut sealer = Self { payload, next_index: 0, tag: NO_TAG, signing };
-        sealer.write_after(header.as_bytes(), first, output)?;
-        Ok(sealer)
-    }
-
-    /// Encrypts the next segment in place, and writes it.
-    pub fn write(
-        &mut self,
-        data: &mut [u8],
-        output: &mut Encoded<impl Write>,
-    ) -> Result<(), Error> {
-        self.write_after(&[], data, output)
+        let payload = Arc::new(WipedBox::new(Payload::new(key, header.size(), keys.backend)));
+        let mut signing = keys.signing_key.clone().zip(key.transcript());
+        let tag = payload.cipher.seal(0, &NO_TAG, first);
+        if let Some((_, transcript)) = &mut signing {
+            transcript.add(&blake3::Hasher::new().update(first).update(&tag).finalize());
+        }
+        output.write(&mut [header.as_bytes(), first, &tag].map(IoSlice::new))?;
+        Ok(Self { payload, tag, signing })
     }
 
     /// For when the last segment has been written.
@@ -63,19 +58,5 @@ impl Sealer {
             [] => Ok(()),
             mark => output.write(&mut [IoSlice::new(mark)]),
         }
-    }
-
-    fn write_after(
-        &mut self,
-        header: &[u8],
-        data: &mut [u8],
-        output: &mut Encoded<impl Write>,
-    ) -> Result<(), Error> {
-        self.tag = self.payload.cipher.seal(self.next_index, &self.tag, data);
-        self.next_index += 1;
-        if let Some((_, transcript)) = &mut self.signing {
-            transcript.add(&blake3::Hasher::new().update(data).update(&self.tag).finalize());
-        }
-        output.write(&mut [header, data, &self.tag].map(IoSlice::new))
     }
 }

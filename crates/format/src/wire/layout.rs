@@ -22,6 +22,7 @@ const END_MARK: &[u8] = b"\x89SIVEND\n";
 #[derive(Clone, Copy)]
 pub(crate) struct Layout {
     start: u64,
+    full_len: usize,
     has_tags: bool,
     /// The bytes after the last segment.
     pub trailer: usize,
@@ -30,13 +31,22 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    pub const PLAINTEXT: Self = Self { start: 0, has_tags: false, trailer: 0, end_mark: &[] };
+    pub const PLAINTEXT: Self = Self::bare(0, SEGMENT_SIZE, false);
+
+    /// With nothing after the last segment.
+    pub const fn bare(start: u64, full_len: usize, has_tags: bool) -> Self {
+        Self { start, full_len, has_tags, trailer: 0, end_mark: &[] }
+    }
 
     /// The payload of a container.
     pub fn after_header(header_size: u64, params: Params) -> Self {
         let signature = if params.has(Flag::Signature) { SIGNATURE_LEN } else { 0 };
         let end_mark = if params.has(Flag::EndMark) { END_MARK } else { &[] };
-        Self { start: header_size, has_tags: true, trailer: signature + end_mark.len(), end_mark }
+        Self {
+            trailer: signature + end_mark.len(),
+            end_mark,
+            ..Self::bare(header_size, SEALED_SIZE, true)
+        }
     }
 
     /// What a trailer holds before its end mark.
@@ -50,7 +60,7 @@ impl Layout {
 
     /// The bytes of a segment that is not the last.
     pub fn full_len(self) -> usize {
-        if self.has_tags { SEALED_SIZE } else { SEGMENT_SIZE }
+        self.full_len
     }
 
     /// Where segment `index` starts.

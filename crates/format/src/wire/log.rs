@@ -10,6 +10,8 @@ pub(crate) const LINK_LEN: usize = 8 + TAG_SIZE;
 /// A record's length and checksum.
 pub(crate) const PREFIX_LEN: usize = 6;
 pub(crate) const MAX_RECORD: usize = u16::MAX as usize;
+/// One of that length, as it is stored.
+pub(crate) const FULL_RECORD: usize = PREFIX_LEN + MAX_RECORD + TAG_SIZE;
 
 /// How a file ended before a run began.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -23,24 +23,24 @@ pub(super) fn base64() -> &'static impl Engine {
 }
 
 /// Without branches or tables, so that a loop over it becomes vector code.
-#[inline]
+#[inline(always)]
 pub(super) fn is_digit(byte: u8) -> bool {
     ((byte | 0x20).wrapping_sub(b'a') < 26) | (byte.wrapping_sub(b'/') < 11) | (byte == b'+')
 }
 
 /// Indentation, line ends, mail quoting, and the bytes of a no-break space.
-#[inline]
+#[inline(always)]
 pub(super) fn is_filler(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\r' | b'\n' | b'>' | 0xc2 | 0xa0)
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn all_digits(text: &[u8]) -> bool {
     text.iter().fold(true, |all, &byte| all & is_digit(byte))
 }
 
 /// How many characters at the start of `text` are of one class.
-#[inline]
+#[inline(always)]
 pub(super) fn run_of(text: &[u8], class: impl Fn(u8) -> bool) -> usize {
     text.iter().position(|&byte| !class(byte)).unwrap_or(text.len())
 }

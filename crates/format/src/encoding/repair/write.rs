@@ -8,6 +8,10 @@ use super::layout::{BODY, BODY_SIZE, BlockLabel, Family, GROUP_BLOCKS, GROUP_SIZ
 use super::parity::{Parity, STRETCH, Sent};
 use super::run::{RUN_SIZE, Stretch};
 use crate::base::error::Error;
+use crate::base::threads::Threads;
+
+/// What a writer comes to take beside the parity: two stretches, and a thread's runs.
+pub const MEMORY: usize = 2 * STRETCH * BODY_SIZE + 3 * RUN_SIZE;
 
 /// Sends each data block on as soon as it is full.
 ///
@@ -23,6 +27,8 @@ pub struct BlockWriter<W> {
     stretch: Vec<Sent>,
     spare_runs: Vec<Stretch>,
     parity: Parity,
+    /// With no other thread to help, a stretch need not be kept for later.
+    is_alone: bool,
 }
 
 /// The work on one piece of the stream that can be done ahead of its turn to be written. It can do
@@ -43,11 +49,25 @@ impl Ahead {
 
 impl<W: Write> BlockWriter<W> {
     /// `percent` is from 1 to 100.
-    pub fn new(output: W, percent: u8, multiplier: Multiplier) -> Result<Self, Error> {
+    pub fn new(
+        output: W,
+        percent: u8,
+        multiplier: Multiplier,
+        threads: Threads,
+    ) -> Result<Self, Error> {
         let family = Family { id: [0; 8], percent };
         let (carry, stretch, spare_runs) = Default::default();
         let parity = Parity::new(family.full_shape(), multiplier)?;
-        Ok(Self { output, family, len: 0, carry, stretch, spare_runs, parity })
+        Ok(Self {
+            output,
+            family,
+            len: 0,
+            carry,
+            stretch,
+            spare_runs,
+            parity,
+            is_alone: threads.count(2) == 1,
+        })
     }
 
     /// Writes `pieces`, which `ahead` has prepared.
@@ -127,8 +147,11 @@ impl<W: Write> BlockWriter<W> {
     }
 
     fn end_stretch(&mut self, group: u32, len: usize) {
-        let done =
-            self.parity.add(std::mem::take(&mut self.stretch), self.family.shape(group, len));
+        let shape = self.family.shape(group, len);
+        let mut done = self.parity.add(std::mem::take(&mut self.stretch), shape);
+        if self.is_alone {
+            done.extend(self.parity.add(Vec::new(), shape));
+        }
         self.spare_runs.extend(done.into_iter().map(|(run, _)| run));
     }
 

@@ -39,7 +39,7 @@ pub(super) struct Run {
     params: Params,
     /// What is wrong if any record verifies. Otherwise the link is only torn bytes.
     pub doubt: Option<LogFault>,
-    cipher: Option<SegmentCipher>,
+    pub cipher: Option<SegmentCipher>,
     /// There is none if signatures are not checked, or no longer can be.
     pub transcript: Option<Transcript>,
     pub is_finished: bool,

@@ -9,8 +9,9 @@ use crate::base::error::{Error, ErrorKind, LogFault};
 use crate::base::gap::Gap;
 use crate::stream::findings::Findings;
 use crate::stream::pieces::Next;
+use crate::stream::segment::SegmentCipher;
 use crate::wire::layout::{SEALED_SIZE, TAG_SIZE, Tag};
-use crate::wire::log::{LINK_LEN, PREFIX_LEN, find_link, record_len};
+use crate::wire::log::{FULL_RECORD, LINK_LEN, MAX_RECORD, PREFIX_LEN, find_link, record_len};
 use crate::wire::position::{NO_HEADER, Position};
 use crate::wire::signature::SIGNATURE_LEN;
 
@@ -53,7 +54,15 @@ enum Record {
     Good(usize),
 }
 
-pub(super) struct LogScanner {
+/// The place of a run's next record, and what it takes to open it.
+pub(crate) struct Ahead<'a> {
+    pub offset: u64,
+    pub nonce: u64,
+    pub before: Tag,
+    pub cipher: &'a SegmentCipher,
+}
+
+pub(crate) struct LogScanner {
     window: Window,
     opener: RunOpener,
     /// Whether damage goes into the findings, in place of ending the work.
@@ -64,6 +73,8 @@ pub(super) struct LogScanner {
     /// The hash of the first header that splits the log.
     log_id: Option<[u8; 32]>,
     has_records: bool,
+    /// How many of the last records were full.
+    full_records: usize,
     gap: Option<Gap>,
     is_idle: bool,
     plaintext: Buffer,
@@ -84,6 +95,7 @@ impl LogScanner {
             run: None,
             log_id: None,
             has_records: false,
+            full_records: 0,
             gap: None,
             is_idle: false,
             plaintext: Buffer::new(GATHERED + SEALED_SIZE)?,
@@ -129,6 +141,29 @@ impl LogScanner {
                 }
             }
         }
+    }
+
+    /// There is one after `streak` full records, if only their tags vouch for them.
+    pub fn ahead(&self, streak: usize) -> Option<Ahead<'_>> {
+        let is_steady = self.full_records >= streak && self.expecting == Expecting::Record;
+        let run =
+            self.run.as_ref().filter(|run| run.records < self.position && !run.is_signed())?;
+        let (offset, cipher) = (self.position, run.cipher.as_ref()?);
+        (is_steady && self.failure.is_none() && !self.opener.requires_signer()).then(|| Ahead {
+            offset,
+            nonce: offset - run.records,
+            before: self.before(offset),
+            cipher,
+        })
+    }
+
+    /// Counts full records that the caller has verified from [`ahead`](Self::ahead) on, in none of
+    /// which a magic begins.
+    pub fn skip(&mut self, count: u64, last: Tag) {
+        self.position += count * FULL_RECORD as u64;
+        self.findings.reached += count * MAX_RECORD as u64;
+        self.window.jump(self.position, last);
+        self.full_records = 0;
     }
 
     /// The offset of a run whose first record comes next.
@@ -283,6 +318,7 @@ impl LogScanner {
         run.held.iter_mut().try_for_each(|held| held.push(offset, before, record))?;
         let is_proven = run.transcript.is_some() && run.held.is_none();
         (self.position, self.has_records, run.is_finished) = (next, true, len == 0);
+        self.full_records = if len == MAX_RECORD { self.full_records + 1 } else { 0 };
         self.expecting = match len {
             0 if run.has_trailer() => Expecting::Trailer,
             0 => Expecting::Run,

@@ -9,7 +9,7 @@ use crate::base::error::Error;
 use crate::base::limits::MAGIC;
 use crate::io::transfer::uninterrupted;
 use crate::wire::header::Header;
-use crate::wire::layout::TAG_SIZE;
+use crate::wire::layout::{TAG_SIZE, Tag};
 use crate::wire::log::{Extent, LINK_LEN, Link, header_extent};
 
 const READ_SIZE: usize = 256 * 1024;
@@ -58,6 +58,13 @@ pub(super) struct Window {
 }
 
 impl Window {
+    /// Goes on at `offset`, past bytes in which no run begins, and which end in `last`.
+    pub fn jump(&mut self, offset: u64, last: Tag) {
+        let (start, end, searched) = (offset - TAG_SIZE as u64, offset, offset);
+        *self =
+            Self { buffer: last.into(), start, end, searched, work: self.work, ..Self::default() };
+    }
+
     pub fn end(&self) -> u64 {
         self.end
     }

@@ -1,4 +1,4 @@
-use std::io::{IoSlice, Write};
+use std::io::{IoSlice, Read, Write};
 use std::sync::Arc;
 
 use crate::base::buffer::Buffer;
@@ -13,11 +13,11 @@ use crate::wire::params::Binding;
 use crate::wire::position::Position;
 
 /// Where a run's chain stands.
-struct Chain {
-    cipher: SegmentCipher,
+pub(crate) struct Chain {
+    pub cipher: SegmentCipher,
     /// Counted from the end of the link.
-    offset: u64,
-    last: Tag,
+    pub offset: u64,
+    pub last: Tag,
     transcript: Option<Transcript>,
 }
 
@@ -61,6 +61,18 @@ impl<W: Write> RunWriter<W> {
             self.seal()?;
         }
         Ok(taken)
+    }
+
+    /// Reads up to the end of a record, and says whether it got there.
+    pub fn fill_from(&mut self, input: &mut impl Read) -> Result<bool, Error> {
+        self.filled += transfer::read_fully(input, &mut self.record[self.filled..])?;
+        if self.filled < MAX_RECORD { Ok(false) } else { self.seal().map(|_| true) }
+    }
+
+    /// For another to go on from, between two records. Signatures must be made in turn.
+    pub fn unsigned_chain(&mut self) -> Option<(&mut Chain, &mut W)> {
+        let chain = self.chain.as_mut().filter(|it| it.transcript.is_none() && self.filled == 0)?;
+        Some((chain, &mut self.output))
     }
 
     pub fn flush(&mut self) -> Result<(), Error> {
