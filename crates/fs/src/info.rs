@@ -131,3 +131,15 @@ pub(crate) fn seconds_of(time: SystemTime) -> (i64, u32) {
 pub(crate) fn gap(first: SystemTime, second: SystemTime) -> Duration {
     first.duration_since(second).unwrap_or_else(|early| early.duration())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn times_before_1970_and_after_2038_convert_both_ways() {
+        for time in [(0, 0), (-2, 500_000_000), (-1, 0), (1 << 31, 100)] {
+            assert_eq!(system_time(time).map(seconds_of), Some(time));
+        }
+    }
+}

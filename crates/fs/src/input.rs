@@ -1,9 +1,11 @@
 use std::fs::File;
 use std::io::{self, IoSliceMut, Seek, SeekFrom};
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use sivcrypt_format::{Container, Foreign, Input, ReadAt, is_bad_sector};
 
+use crate::cache::Visit;
 use crate::error::{Error, cannot};
 use crate::info::{FileInfo, FileKind};
 use crate::location::Location;
@@ -22,7 +24,7 @@ pub enum Reading {
 /// An open input of any kind.
 #[derive(Debug)]
 pub struct InputFile {
-    file: File,
+    file: Arc<File>,
     info: FileInfo,
     /// Unless it came open.
     path: Option<PathBuf>,
@@ -40,7 +42,7 @@ impl InputFile {
         if info.kind == FileKind::Folder {
             return Err(Error::InputIsFolder);
         }
-        Ok(Self { file, info, path: None })
+        Ok(Self { file: file.into(), info, path: None })
     }
 
     /// What is known of it.
@@ -54,7 +56,7 @@ impl InputFile {
     }
 
     /// Reads it in order.
-    pub fn into_stream(self) -> PipeReader {
+    pub fn into_stream(self) -> PipeReader<Arc<File>> {
         PipeReader::new(self.file)
     }
 
@@ -73,7 +75,15 @@ impl InputFile {
             let end = self.file.seek(SeekFrom::End(0)).map_err(cannot("open"))?;
             device_size = is_device.then_some(end);
         }
-        Ok(Input::positioned(Positioned { input: self, start, device_size, reading, progress }))
+        let visit = Mutex::new(Visit::new(self.file.clone(), &self.info));
+        Ok(Input::positioned(Positioned {
+            input: self,
+            visit,
+            start,
+            device_size,
+            reading,
+            progress,
+        }))
     }
 
     /// Whether it can be read at any position. Files under /proc and /sys are regular, but claim
@@ -95,6 +105,7 @@ impl InputFile {
 
 struct Positioned<P> {
     input: InputFile,
+    visit: Mutex<Visit<Arc<File>>>,
     start: u64,
     device_size: Option<u64>,
     reading: Reading,
@@ -107,6 +118,7 @@ impl<P: Fn(usize) -> io::Result<()> + Sync> ReadAt for Positioned<P> {
     }
 
     fn read_at(&self, buffers: &mut [IoSliceMut<'_>], offset: u64) -> io::Result<usize> {
+        self.visit.lock().unwrap_or_else(PoisonError::into_inner).reach(self.start + offset);
         let count = self.input.file.read_at(buffers, self.start + offset)?;
         (self.progress)(count).map(|()| count)
     }

@@ -35,11 +35,12 @@
 //! 1. `error`, `info`: what can go wrong, and what is known of a file
 //! 2. `sys`: system calls, and folder handles
 //! 3. `location`, `descent`, `protected`, `trace`: names that follow no planted link; files to keep off, and to know again
-//! 4. `shutdown`, `pipe`, `program`, `sync`: temporary names; waiting; other programs; syncing many files
+//! 4. `shutdown`, `pipe`, `program`, `sync`, `cache`: temporary names; waiting; other programs; syncing many files; the page cache
 //! 5. `staged`, `writer`, `input`, `walk`: a file before it has its name; writing; reading; listing
 //! 6. `output`, `locked`, `log`: new files, files changed in place, and files that grow
 //! 7. `seed`, `counter`: what a device keeps from run to run
 
+mod cache;
 mod counter;
 mod descent;
 mod error;
@@ -61,6 +62,7 @@ mod trace;
 mod walk;
 mod writer;
 
+pub use cache::Visit;
 pub use counter::{advance_counter, counter_path};
 pub use descent::Descent;
 pub use error::{Error, NotKept, Role, is_shortage};
@@ -83,6 +85,7 @@ pub use sys::file::capacity;
 #[cfg(unix)]
 pub use sys::file::readable;
 pub use sys::folder::Folder;
+pub use sys::linux::read_cached;
 pub use sys::node::{Node, next_data};
 pub use trace::{FileTrace, Timekeeping};
 pub use walk::{Walk, WalkEntry};

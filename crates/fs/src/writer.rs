@@ -18,6 +18,7 @@ pub struct FileWriter<F> {
 /// Offsets in the file.
 #[derive(Debug)]
 struct WriteBack {
+    first: u64,
     started: u64,
     written: u64,
 }
@@ -28,10 +29,13 @@ impl<F: Borrow<File>> FileWriter<F> {
         Self { file, write_back: None }
     }
 
-    /// Sends data on to the disk as it comes, so that the final sync is short and dirty pages do
-    /// not pile up. `offset` is where writing starts.
+    /// Sends data on to the disk as it comes, so that the final sync is short and its pages do
+    /// not pile up in the cache. `offset` is where writing starts.
     pub(crate) fn writing_back(file: F, offset: u64) -> Self {
-        Self { file, write_back: Some(WriteBack { started: offset, written: offset }) }
+        Self {
+            file,
+            write_back: Some(WriteBack { first: offset, started: offset, written: offset }),
+        }
     }
 
     pub(crate) fn file(&self) -> &File {
@@ -54,13 +58,15 @@ impl<F: Borrow<File>> Write for FileWriter<F> {
                 result => break result?,
             };
         };
-        if let Some(WriteBack { started, written }) = &mut self.write_back {
+        if let Some(WriteBack { first, started, written }) = &mut self.write_back {
             *written += count as u64;
             if *written - *started >= STEP {
                 // Whole steps only: a page that is still being filled would be written twice.
                 let end = *written / STEP * STEP;
                 let old = (*started > WINDOW).then(|| *started - WINDOW..end - WINDOW);
-                sys::linux::write_back(file, *started..end, old)?;
+                sys::linux::write_back(file, *started..end, old.clone())?;
+                old.iter()
+                    .for_each(|old| sys::linux::forget(file, &(old.start.max(*first)..old.end)));
                 *started = end;
             }
         }

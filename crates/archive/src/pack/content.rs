@@ -1,16 +1,22 @@
 //! Reading a file's bytes, once.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 
-use zeroize::Zeroizing;
+use sivcrypt_format::{Bytes, Writer};
+use sivcrypt_fs::{FileInfo, Visit};
 
 use crate::error::Problem;
 
 pub(super) const BUFFER: usize = 256 * 1024;
 /// Of a file whose size says nothing. Some in /proc have no end.
 pub(super) const MOST_MADE_UP: usize = 16 << 20;
+
+type Opened<'a> = (&'a File, &'a FileInfo);
+
+/// A file, unless it has been read already, and its extents.
+pub(super) type Data<'a> = (Option<Opened<'a>>, &'a [Range<u64>]);
 
 /// Some bytes of an extent.
 pub(super) struct Window<'w> {
@@ -21,77 +27,120 @@ pub(super) struct Window<'w> {
     pub seen: usize,
 }
 
-pub(super) struct Content(Zeroizing<Vec<u8>>);
+#[derive(Default)]
+pub(super) struct Content {
+    buffer: Bytes,
+    /// Whether a small file had to come from the disk.
+    pub has_waited: bool,
+}
 
 impl Content {
-    pub fn new() -> Self {
-        Self(vec![0; BUFFER].into())
-    }
-
-    fn grow_to(&mut self, len: usize) {
-        if len > self.0.len() {
-            let mut larger = Zeroizing::new(vec![0; len]);
-            larger[..self.0.len()].copy_from_slice(&self.0);
-            self.0 = larger;
-        }
+    fn grow_to(&mut self, len: usize) -> io::Result<()> {
+        Ok(self.buffer.resize(len.max(self.buffer.len()))?)
     }
 
     /// Reads `len` bytes, or all that there are.
     pub fn read_whole(&mut self, file: &File, len: Option<usize>) -> io::Result<usize> {
-        let mut filled = 0;
+        self.grow_to(len.unwrap_or(BUFFER))?;
+        let cached = len.and_then(|len| sivcrypt_fs::read_cached(file, &mut self.buffer[..len]));
+        self.has_waited |= cached.is_some() && cached != len;
+        let mut filled = cached.unwrap_or(0);
         loop {
-            let end = len.unwrap_or(self.0.len());
-            let (count, result) = fill(file, &mut self.0[filled..end]);
+            let end = len.unwrap_or(self.buffer.len());
+            let (count, result) = fill(file, &mut self.buffer[filled..end]);
             filled += result.map(|()| count)?;
             if len.is_some() || filled < end {
                 return Ok(filled);
             } else if filled > MOST_MADE_UP {
                 return Err(io::Error::other("it has no size, and goes on past 16 MiB"));
             }
-            self.grow_to((2 * end).min(MOST_MADE_UP + 1));
+            self.grow_to((2 * end).min(MOST_MADE_UP + 1))?;
         }
     }
 
-    /// Shows `take` the extents of a file, or with no file, what was read whole. It says how many
-    /// bytes it is done with, and may leave up to `reach`. Zeros stand in for all after a failure.
+    /// Writes the extents of a file, or with no file, what was read whole. `look` sees the same bytes.
+    pub fn copy(
+        &mut self,
+        (file, extents): Data,
+        output: &mut Writer<impl Write>,
+        mut look: impl FnMut(&Range<u64>, u64, &[u8]),
+    ) -> io::Result<Option<Problem>> {
+        let Some(mut source) = file.map(Source::new) else {
+            let bytes = &self.buffer[..extents[0].end as usize];
+            look(&extents[0], 0, bytes);
+            return output.write_all(bytes).map(|()| None);
+        };
+        for extent in extents {
+            source.seek(extent.start);
+            output.write_with(extent.end - extent.start, |room| {
+                let start = source.position;
+                source.fill(room);
+                look(extent, start, room);
+            })?;
+        }
+        Ok(source.failure)
+    }
+
+    /// Shows `take` those bytes instead. It says how many it is done with, and may leave up to `reach`.
     pub fn show(
         &mut self,
-        (file, extents): (Option<&File>, &[Range<u64>]),
+        (file, extents): Data,
         reach: usize,
         mut take: impl FnMut(Window) -> io::Result<usize>,
     ) -> io::Result<Option<Problem>> {
-        let Some(mut file) = file else {
-            let bytes = &self.0[..extents[0].end as usize];
+        let Some(mut source) = file.map(Source::new) else {
+            let bytes = &self.buffer[..extents[0].end as usize];
             return take(Window { extent: &extents[0], start: 0, bytes, seen: 0 }).map(|_| None);
         };
-        let (mut failure, step) = (None, BUFFER.max(reach));
-        self.grow_to(step + reach);
+        let step = BUFFER.max(reach);
+        self.grow_to(step + reach)?;
         for extent in extents {
-            if failure.is_none() {
-                failure = file.seek(SeekFrom::Start(extent.start)).err().map(Problem::Unreadable);
-            }
+            source.seek(extent.start);
             let mut seen = 0;
             for offset in extent.clone().step_by(step) {
                 let end = seen + (extent.end - offset).min(step as u64) as usize;
-                let (piece, mut len) = (&mut self.0[seen..end], 0);
-                if failure.is_none() {
-                    let result;
-                    (len, result) = fill(file, piece);
-                    let shrank = (len < piece.len()).then_some(Problem::Changed);
-                    failure = result.err().map(Problem::Unreadable).or(shrank);
-                }
-                piece[len..].fill(0);
-                let taken = take(Window {
-                    extent,
-                    start: offset - seen as u64,
-                    bytes: &self.0[..end],
-                    seen,
-                })?;
-                self.0.copy_within(taken..end, 0);
+                source.fill(&mut self.buffer[seen..end]);
+                let start = offset - seen as u64;
+                let taken = take(Window { extent, start, bytes: &self.buffer[..end], seen })?;
+                self.buffer.copy_within(taken..end, 0);
                 seen = end - taken;
             }
         }
-        Ok(failure)
+        Ok(source.failure)
+    }
+}
+
+/// A file in which zeros stand in for all after a failure.
+struct Source<'a> {
+    file: &'a File,
+    visit: Visit<&'a File>,
+    position: u64,
+    failure: Option<Problem>,
+}
+
+impl<'a> Source<'a> {
+    fn new((file, info): Opened<'a>) -> Self {
+        Self { file, visit: Visit::new(file, info), position: 0, failure: None }
+    }
+
+    fn seek(&mut self, position: u64) {
+        self.position = position;
+        if self.failure.is_none() {
+            self.failure = self.file.seek(SeekFrom::Start(position)).err().map(Problem::Unreadable);
+        }
+    }
+
+    fn fill(&mut self, piece: &mut [u8]) {
+        let mut len = 0;
+        if self.failure.is_none() {
+            let result;
+            self.visit.reach(self.position);
+            (len, result) = fill(self.file, piece);
+            let shrank = (len < piece.len()).then_some(Problem::Changed);
+            self.failure = result.err().map(Problem::Unreadable).or(shrank);
+        }
+        piece[len..].fill(0);
+        self.position += piece.len() as u64;
     }
 }
 

@@ -1,5 +1,6 @@
 //! Writing an archive.
 
+mod ahead;
 mod changes;
 mod content;
 pub(crate) mod options;
@@ -13,6 +14,7 @@ use std::io::{self, Write};
 
 use sivcrypt_format::Writer;
 
+use self::ahead::Ahead;
 use self::options::{Continuation, Packed, Packer};
 use self::packing::Packing;
 use self::roots::Root;
@@ -63,8 +65,12 @@ impl Packer {
             Trees::new(&roots, filter),
             Packing::start(self, &roots, (writer, continuation), notify)?,
         );
-        while let Some(found) = trees.next()? {
+        let mut ahead = Ahead::default();
+        while let Some((found, _visit)) = ahead.next(&mut trees)? {
             packing.take(found)?;
+            if packing.has_waited() {
+                ahead.start();
+            }
         }
         let packed = packing.finish(&trees.has_excluded)?;
         for pattern in matcher.unmatched().filter(|pattern| pattern.line.is_none()) {

@@ -45,7 +45,7 @@ pub(super) struct Packing<'a, 's, W> {
     roots: &'a [Root],
     yields: Vec<Yield>,
     link: Link,
-    store: Store<Writer<W>>,
+    store: Store<W>,
     index: index::Builder,
     /// These two are there for an archive of a series.
     changes: Option<Changes<'s>>,
@@ -94,6 +94,11 @@ impl<'a, 's, W: Write> Packing<'a, 's, W> {
             packed: Packed { sequence: link.sequence, place, ..Packed::default() },
             notify,
         })
+    }
+
+    /// Whether it has just waited for the disk, in a run that reads every file.
+    pub fn has_waited(&mut self) -> bool {
+        std::mem::take(&mut self.store.content.has_waited) && self.link.is_full()
     }
 
     pub fn take(&mut self, Found { name, roots, seen }: Found) -> Result<(), Error> {

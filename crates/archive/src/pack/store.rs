@@ -5,10 +5,11 @@ use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::ops::Range;
 
+use sivcrypt_format::Writer;
 use sivcrypt_fs::{FileInfo, FileKind, Node};
 
 use super::changes::{self, Changes};
-use super::content::{BUFFER, Content, MOST_MADE_UP, Window};
+use super::content::{BUFFER, Content, Data, MOST_MADE_UP, Window};
 use super::tables;
 use super::walk::{Contents, Seen};
 use crate::accounts::Accounts;
@@ -40,19 +41,19 @@ pub(super) type Outcome = io::Result<io::Result<Stored>>;
 pub(super) type Past<'p, 'a> = Option<(&'p mut Changes<'a>, Option<&'p Row>)>;
 
 pub(super) struct Store<W> {
-    pub output: W,
+    pub output: Writer<W>,
     users: Accounts,
     groups: Accounts,
-    content: Content,
+    pub content: Content,
 }
 
 impl<W: Write> Store<W> {
-    pub fn new(output: W) -> Self {
+    pub fn new(output: Writer<W>) -> Self {
         Self {
             output,
             users: Accounts::users(),
             groups: Accounts::groups(),
-            content: Content::new(),
+            content: Content::default(),
         }
     }
 
@@ -170,7 +171,8 @@ impl<W: Write> Store<W> {
             }
         }
         let whole = 0..member.entry.size;
-        let (source, extents) = ((!is_read).then_some(file), holes.unwrap_or_else(|| vec![whole]));
+        let (source, extents) =
+            ((!is_read).then_some((file, info)), holes.unwrap_or_else(|| vec![whole]));
         let past = past
             .filter(|(changes, _)| changes.keeps_tables && crate::name::key(name) != step::NAME);
         let outcome =
@@ -178,7 +180,7 @@ impl<W: Write> Store<W> {
                 Some((past, summer)) => {
                     self.hashed(member, (source, &extents), past, summer, (file, info))
                 }
-                None => self.whole(member, (source, &extents), |_| {}),
+                None => self.whole(member, (source, &extents), |_, _, _| {}),
             };
         let has_changed = || !FileInfo::of(file).is_ok_and(|now| !now.was_written_since(info));
         Ok(outcome?.map(|stored| Stored {
@@ -192,16 +194,13 @@ impl<W: Write> Store<W> {
         &mut self,
         mut member: Member,
         (source, extents): Data,
-        mut look: impl FnMut(&Window),
+        look: impl FnMut(&Range<u64>, u64, &[u8]),
     ) -> Outcome {
         match headers(&mut member, extents) {
             Ok(blocks) => self.output.write_all(&blocks)?,
             Err(error) => return Ok(Err(error)),
         }
-        let problem = self.content.show((source, extents), 0, |window| {
-            look(&window);
-            self.output.write_all(window.bytes).map(|()| window.bytes.len())
-        })?;
+        let problem = self.content.copy((source, extents), &mut self.output, look)?;
         self.output.write_all(tar::write::padding(tar::write::data_len(extents)))?;
         Ok(Ok(Stored {
             entry: Some(member.entry),
@@ -224,8 +223,8 @@ impl<W: Write> Store<W> {
         let (start, metadata) = (tables.len, member.to_bytes());
         let mut stored = match tables.base(own, identity, !changes::is_coarse(info.modified)) {
             None => {
-                let outcome = self.whole(member, data, |window| {
-                    summer.add(window.extent, window.start, window.bytes);
+                let outcome = self.whole(member, data, |extent, start, bytes| {
+                    summer.add(extent, start, bytes);
                     tables.write(&summer.take(u64::MAX));
                 });
                 tables.write(&summer.finish(&metadata).0);
@@ -267,9 +266,6 @@ impl<W: Write> Store<W> {
         Ok(stored)
     }
 }
-
-/// A file, unless it has been read already, and its extents.
-type Data<'d> = (Option<&'d File>, &'d [Range<u64>]);
 
 /// Fails for a member that readers would refuse.
 fn headers(member: &mut Member, data: &[Range<u64>]) -> io::Result<Vec<u8>> {

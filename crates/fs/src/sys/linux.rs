@@ -1,7 +1,9 @@
-//! What only Linux has: files without a name, early write-back, shared syncs and larger pipes.
+//! What only Linux has: files without a name, early write-back, shared syncs, larger pipes
+//! and a view of the page cache.
 
 use std::fs::File;
 use std::io;
+use std::num::NonZero;
 use std::ops::Range;
 use std::os::fd::{AsRawFd, BorrowedFd};
 use std::path::Path;
@@ -122,5 +124,48 @@ pub fn check_written(file: &File) -> io::Result<()> {
 pub fn grow_pipe(file: &File) {
     if rustix::pipe::fcntl_getpipe_size(file).is_ok_and(|size| size < PIPE_SIZE) {
         let _ = rustix::pipe::fcntl_setpipe_size(file, PIPE_SIZE);
+    }
+}
+
+/// The parts of a range, which starts on a page, that are surely not in the page cache. Linux tells
+/// only root and those who may write to the file.
+pub fn uncached(file: &File, range: Range<u64>) -> Vec<Range<u64>> {
+    const GLANCE: u64 = 16;
+    let (page, mut absent) = (rustix::param::page_size() as u64, Vec::<Range<u64>>::new());
+    let count = (range.end - range.start).div_ceil(page);
+    let cached = |first, count| raw::cached_pages(file, range.start + first * page, count as usize);
+    // Looking at every page of a cached file would cost a twentieth of reading it.
+    if count > 4 * GLANCE && cached(count - GLANCE, GLANCE).all(|is_cached| is_cached) {
+        return absent;
+    }
+    let starts = range.clone().step_by(page as usize);
+    for (start, _) in starts.zip(cached(0, count)).filter(|(_, is_cached)| !is_cached) {
+        let joined = absent.pop_if(|last| last.end == start).map_or(start, |last| last.start);
+        absent.push(joined..start + page);
+    }
+    absent
+}
+
+/// Drops clean pages from the cache.
+pub fn forget(file: &File, range: &Range<u64>) {
+    if let len @ Some(_) = NonZero::new(range.end.saturating_sub(range.start)) {
+        let _ = rustix::fs::fadvise(file, range.start, len, rustix::fs::Advice::DontNeed);
+    }
+}
+
+/// Starts reading into the cache.
+pub fn fetch(file: &File, range: &Range<u64>) {
+    let len = NonZero::new(range.end - range.start);
+    let _ = rustix::fs::fadvise(file, range.start, len, rustix::fs::Advice::WillNeed);
+}
+
+/// Reads what needs no disk, and gives the count, or `None` if the system cannot tell.
+pub fn read_cached(file: &File, buffer: &mut [u8]) -> Option<usize> {
+    use rustix::io::{ReadWriteFlags, preadv2};
+    const AT_ITS_POSITION: u64 = u64::MAX;
+    match preadv2(file, &mut [io::IoSliceMut::new(buffer)], AT_ITS_POSITION, ReadWriteFlags::NOWAIT)
+    {
+        Err(Errno::AGAIN) => Some(0),
+        result => result.ok(),
     }
 }

@@ -59,3 +59,16 @@ pub fn check_written(file: &File) -> io::Result<()> {
 }
 
 pub fn grow_pipe(_file: &File) {}
+
+pub fn uncached(_file: &File, _range: Range<u64>) -> Vec<Range<u64>> {
+    Vec::new()
+}
+
+pub fn forget(_file: &File, _range: &Range<u64>) {}
+
+pub fn fetch(_file: &File, _range: &Range<u64>) {}
+
+/// Reads what needs no disk, and gives the count, or `None` if the system cannot tell.
+pub fn read_cached(_file: &File, _buffer: &mut [u8]) -> Option<usize> {
+    None
+}

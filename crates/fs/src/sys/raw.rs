@@ -76,3 +76,19 @@ pub fn set_times(base: BorrowedFd, name: Option<&Path>, modified: (i64, u32)) ->
         Some(name) => fs::utimensat(base, name, &times, AtFlags::SYMLINK_NOFOLLOW),
     }?)
 }
+
+/// For each page from `offset` on, whether it is in the page cache. It gives none if that is not known.
+#[cfg(target_os = "linux")]
+pub fn cached_pages(file: &File, offset: u64, count: usize) -> impl Iterator<Item = bool> + use<> {
+    use rustix::mm::{MapFlags, ProtFlags, mmap, munmap};
+    let (mut pages, len) = (vec![0; count], count * rustix::param::page_size());
+    // SAFETY: nothing can touch the mapping, it is ours to remove, and `pages` has a byte for each page.
+    let is_known = unsafe {
+        mmap(std::ptr::null_mut(), len, ProtFlags::empty(), MapFlags::PRIVATE, file, offset)
+            .is_ok_and(|start| {
+                let status = libc::mincore(start, len, pages.as_mut_ptr());
+                munmap(start, len).is_ok() && status == 0
+            })
+    };
+    pages.into_iter().take_while(move |_| is_known).map(|page| page & 1 == 1)
+}
