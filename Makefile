@@ -7,6 +7,9 @@ FUZZ_SECONDS ?= 600
 PARTS ?=
 # Patterns that choose among the cases of `make disks` (all, if empty).
 CASES ?=
+# What `make dist` builds for (this machine, if empty), and the Cargo features that it turns on.
+TARGET ?=
+FEATURES ?= default
 
 BINARY = $(CARGO_TARGET_DIR)/release/sivcrypt
 STATIC = $(abspath $(CARGO_TARGET_DIR))/release/sivcrypt-static
@@ -44,7 +47,7 @@ lint:
 	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --locked --no-deps --features sivcrypt-core/hazmat \
 		--package sivcrypt-archive --package sivcrypt-core --package sivcrypt-format --package sivcrypt-fs --package sivcrypt-ops --package sivcrypt-research
 
-# Static like that of `make dist`, but from the same build of the libraries as the ordinary binary.
+# Static, and from the same build of the libraries as the ordinary binary.
 $(STATIC): $(SOURCES)
 	$(CARGO) rustc --release --locked --package sivcrypt --bin sivcrypt -- \
 		-C target-feature=+crt-static --emit "link=$@"
@@ -63,6 +66,7 @@ hardware:
 
 cross:
 	scripts/cross/run.sh
+	scripts/cross/devices.sh
 
 fuzz:
 	scripts/fuzz.sh $(FUZZ_SECONDS)
@@ -79,4 +83,4 @@ uninstall:
 		"$(ROOT)/share/fish/vendor_completions.d/sivcrypt.fish"
 
 dist:
-	scripts/dist.sh
+	scripts/dist.sh "$(TARGET)" "$(FEATURES)"

@@ -6,7 +6,7 @@ source scripts/cross/toolchain.sh
 
 target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 
-need_packages openssl time cc:gcc par2 zstd sqlite3 rdiff faketime debugfs:e2fsprogs
+need_packages openssl time cc:gcc par2 zstd sqlite3 rdiff faketime debugfs:e2fsprogs fincore:util-linux-extra
 # The newest age is the fairest peer. Without Go, the system's will do, and the report names it.
 scripts/age-tools.sh >/dev/null || need_packages age
 # ISA-L has GFNI from 2.31 on, which Debian 12 lacks. The report names the version here too.
@@ -17,7 +17,7 @@ else
 fi
 # The newest restic is on conda-forge too.
 if prefix=$(conda_install restic restic); then PATH=$prefix/bin:$PATH; else need_packages restic; fi
-if (($# == 0)) || [[ " $* " == *' python '* || $* == --smoke ]]; then
+if (($# == 0)) || [[ " $* " == *' python '* || $1 == --* ]]; then
     tools=$(scripts/python-tools.sh)
     export PYTHONPATH=$target/peers/python PATH=$tools:$PATH
     pip install --quiet --disable-pip-version-check --upgrade --target "$PYTHONPATH" crates/python/

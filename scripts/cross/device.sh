@@ -4,6 +4,7 @@
 #   device_tools                        fetches all that is needed, and prints the folder with Zig
 #   device_build NAME PACKAGE [ARGS...] builds a program of this workspace, and prints its path
 #   device_emulator NAME                prints the command that runs it
+#   device_test NAME [ARGS...]          runs `cargo test` there
 
 # shellcheck source=scripts/cross/toolchain.sh
 source "$(dirname "${BASH_SOURCE[0]}")/toolchain.sh"
@@ -17,6 +18,7 @@ declare -gA DEVICES=(
     [armv7]='armv7-unknown-linux-musleabihf device qemu-arm -cpu cortex-a9'
     [aarch64]='aarch64-unknown-linux-musl release qemu-aarch64 -cpu cortex-a53'
     [riscv64]='riscv64gc-unknown-linux-musl release qemu-riscv64'
+    [x86]='i686-unknown-linux-musl device qemu-i386'
     [x86-64]='x86_64-unknown-linux-musl release qemu-x86_64 -cpu Nehalem'
 )
 _DEVICE_TOOLS=(ziglang==0.15.2 cargo-zigbuild==0.24.1)
@@ -41,27 +43,42 @@ device_emulator() {
     need_packages "${emulator%% *}:qemu-user" && echo "$emulator"
 }
 
-device_build() (
+# _device_cargo NAME PROFILE SUBCOMMAND [ARGS...]
+_device_cargo() (
     _device_known "$1" && PATH=$(device_tools):$PATH || return
-    read -r target profile _ <<<"${DEVICES[$1]}"
-    # A folder of its own, so that it runs beside other builds.
-    CARGO_TARGET_DIR=$(_cross_target_dir)/devices && export CARGO_TARGET_DIR || return
+    read -r target _ <<<"${DEVICES[$1]}"
+    folder=$(_device_folder) || return
     if [[ $(_cross_choose _device_rust_source) == conda ]]; then
         _cross_conda_use "conda-src-$_CROSS_CONDA_RUST" {rust,rust-src}"=$_CROSS_CONDA_RUST" || return
     fi
 
     flags=(-Ctarget-feature=+crt-static -Clink-self-contained=no)
     # No folder of the builder may reach the binary.
-    flags+=("--remap-path-prefix="{"${CARGO_HOME:-$HOME/.cargo}=cargo","$(rustc --print sysroot)=rust","$CARGO_TARGET_DIR=target"})
+    flags+=("--remap-path-prefix="{"${CARGO_HOME:-$HOME/.cargo}=cargo","$(rustc --print sysroot)=rust","$folder=target"})
     standard=(-Zbuild-std=std,panic_unwind -Zbuild-std-features=panic-unwind)
-    if [[ $profile == device ]]; then
-        flags+=(-Cforce-unwind-tables=no -Zlocation-detail=none)
+    if [[ $2 == device ]]; then
+        flags+=(-Cforce-unwind-tables=no -Zlocation-detail=none '--cfg=sha2_backend_soft="compact"')
         standard=(-Zbuild-std=std,panic_abort -Zbuild-std-features=optimize_for_size)
     fi
     [[ $1 != mips* ]] || flags+=(--cfg=mips_assembly)
     # MIPS has no standard library to download, and building it takes an unstable option.
-    RUSTC_BOOTSTRAP=1 CARGO_ENCODED_RUSTFLAGS=$(IFS=$'\x1f' && echo "${flags[*]}") \
-        cargo-zigbuild zigbuild --quiet --locked --target "$target" --profile "$profile" "${standard[@]}" \
-        --package "${@:2}" >&2 || return
-    echo "$CARGO_TARGET_DIR/$target/$profile/$2"
+    RUSTC_BOOTSTRAP=1 CARGO_TARGET_DIR=$folder CARGO_ENCODED_RUSTFLAGS=$(IFS=$'\x1f' && echo "${flags[*]}") \
+        cargo-zigbuild "$3" --quiet --locked --target "$target" --profile "$2" "${standard[@]}" "${@:4}"
 )
+
+# One of its own, so that these run beside other builds.
+_device_folder() {
+    echo "$(_cross_target_dir)/devices"
+}
+
+device_build() {
+    local target profile
+    _device_known "$1" && read -r target profile _ <<<"${DEVICES[$1]}" || return
+    _device_cargo "$1" "$profile" zigbuild --package "${@:2}" >&2 && echo "$(_device_folder)/$target/$profile/$2"
+}
+
+device_test() {
+    local emulator
+    emulator=$(device_emulator "$1") || return
+    _device_cargo "$1" dev test --config "target.'cfg(target_env = \"musl\")'.runner='$emulator'" "${@:2}"
+}

@@ -7,7 +7,7 @@ source scripts/cross/packages.sh
 PATH=$PATH:/usr/sbin:/sbin
 
 packages=(
-    bash busybox-static coreutils diffutils findutils grep libgcc-s1 mount tar util-linux
+    bash busybox-static coreutils diffutils findutils grep libgcc-s1 mount tar util-linux util-linux-extra
     acl attr dmsetup strace
     btrfs-progs dosfstools e2fsprogs exfatprogs f2fs-tools
     bindfs fuse3 nfs-kernel-server rclone samba

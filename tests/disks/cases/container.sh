@@ -1,25 +1,17 @@
 # shellcheck shell=bash
 # What a container changes: a memory limit, being process 1, and an empty root.
 
-in_48_mib() (
-    echo +memory >/sys/fs/cgroup/cgroup.subtree_control
-    mkdir -p /sys/fs/cgroup/small
-    echo 48M >/sys/fs/cgroup/small/memory.max
-    echo "$BASHPID" >/sys/fs/cgroup/small/cgroup.procs
-    exec "$@"
-)
-
 memory_limit() {
     echo 'correct horse' >passphrase
     local encrypt=(sivcrypt encrypt --passphrase-file passphrase --kdf-passes 1 "$PLAIN")
-    exits 5 in_48_mib "${encrypt[@]}" -o file.siv
+    exits 5 within 48M "${encrypt[@]}" -o file.siv
     says memory
     only passphrase
     "${encrypt[@]}" -o file.siv
-    exits 5 in_48_mib sivcrypt decrypt --passphrase-file passphrase file.siv
+    exits 5 within 48M sivcrypt decrypt --passphrase-file passphrase file.siv
     says memory
-    in_48_mib "${encrypt[@]}" --kdf-memory 16M -o small.siv
-    in_48_mib sivcrypt encrypt -k "$KEY" "$PLAIN" -o keyed.siv
+    within 48M "${encrypt[@]}" --kdf-memory 16M -o small.siv
+    within 48M sivcrypt encrypt -k "$KEY" "$PLAIN" -o keyed.siv
 }
 run_on memory_limit tmpfs
 

@@ -55,3 +55,12 @@ small_files() {
         printf "%$((index * 37))s\n" "file $index" >"$1/$((index % 4))/$index"
     done
 }
+
+# within LIMIT COMMAND...: in a cgroup with that much memory.
+within() (
+    echo +memory >/sys/fs/cgroup/cgroup.subtree_control
+    mkdir -p /sys/fs/cgroup/small
+    echo "$1" >/sys/fs/cgroup/small/memory.max
+    echo "$BASHPID" >/sys/fs/cgroup/small/cgroup.procs
+    exec "${@:2}"
+)
