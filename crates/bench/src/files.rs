@@ -40,8 +40,14 @@ pub fn pipes(report: &mut Report) {
     report.table("1 GiB through `cat FILE | ... | cat`", "GB/s");
     for Job { name, ours, input, .. } in JOBS {
         let through = |filter| speed(scratch.shell(&format!("cat {input} | {filter} | cat")));
-        let pair = paired(4, || through(ours), || through("cat"));
-        report.headline(&format!("Between two pipes, {name}"), "`cat`", pair, AtLeast(1.0));
+        let pair = paired(9, || through(ours), || through("cat"));
+        report.publish(&format!("Between two pipes, {name}"), "`cat`", pair, AtLeast(1.0));
+        let through = |filter| speed(scratch.seconds_between_large_pipes(input, filter));
+        let (work, pair) = (
+            format!("Between two pipes of 1 MiB, {name}"),
+            paired(9, || through(ours), || through("cat")),
+        );
+        report.headline(&work, "`cat`", pair, Target::None);
     }
 }
 
@@ -57,13 +63,4 @@ pub fn armor(report: &mut Report) {
         let work = format!("`--armor`, 1 GiB to `/dev/null`, {name}");
         report.publish(&work, "`base64`", race(&scratch, 2, ours, peer), AtLeast(3.0));
     }
-}
-
-pub fn deterministic(report: &mut Report) {
-    let scratch = Scratch::on_tmpfs();
-    scratch.create("plain", scaled(GIB));
-    report.table("Deterministic mode, 1 GiB on tmpfs to /dev/null", "GB/s");
-    let ordinary = "sivcrypt encrypt -k key -c plain";
-    let pair = race(&scratch, 7, &format!("{ordinary} --deterministic"), ordinary);
-    report.publish("`--deterministic`, 1 GiB to `/dev/null`", "ordinary mode", pair, AtLeast(0.45));
 }

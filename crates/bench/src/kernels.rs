@@ -14,7 +14,7 @@ use crate::measure::{Pair, Work, is_smoke_test, paired, race, rate};
 use crate::report::Report;
 use crate::report::Target::{self, AtLeast};
 use crate::workloads::Direction::{self, Open, Seal};
-use crate::workloads::{KEY, SEGMENT, aead, aws_lc, chacha20, chain, counter_mode};
+use crate::workloads::{KEY, SEGMENT, aead, aegis_256, aws_lc, chacha20, chain, counter_mode};
 
 fn gcm_siv(backend: Backend) -> Aes256GcmSiv {
     Aes256GcmSiv::with_backend(&KEY.into(), backend)
@@ -42,8 +42,11 @@ pub fn aes(report: &mut Report) {
             &format!("GCM-SIV chain, {}", direction.name()),
             "aws-lc-rs GCM",
             pair,
-            AtLeast(1.0),
+            AtLeast(1.05),
         );
+        let pair = race(segments(gcm_siv(best), direction), aegis_256(direction));
+        let work = format!("GCM-SIV chain, {}", direction.name());
+        report.publish(&work, "AEGIS-256, which needs unique nonces", pair, Target::None);
     }
     let peer = || aws_lc(&AES_256_GCM_SIV, SEGMENT, Seal);
     report.headline(

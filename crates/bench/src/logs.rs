@@ -5,7 +5,7 @@ use std::io::Write;
 use sivcrypt_format::{Encryptor, Key, LogEnd};
 
 use crate::measure::{fastest, paired};
-use crate::programs::{race_to_file, speed, with_a_gibibyte};
+use crate::programs::{speed, with_a_gibibyte};
 use crate::report::Report;
 use crate::report::Target::{AtLeast, AtMost};
 use crate::shell::{MIB, Scratch, scaled};
@@ -31,9 +31,7 @@ pub fn speed_and_memory(report: &mut Report) {
             AtLeast(0.7),
         );
     }
-    let (read_log, read_ordinary) = (format!("{READ} log"), format!("{READ} plain.siv"));
-    let pair = race_to_file(&scratch, 6, &read_log, &read_ordinary);
-    report.row("Reading from a file", "an ordinary file", pair, AtLeast(0.7));
+    let read_log = format!("{READ} log");
 
     report.table("Logs, peak memory", "MiB");
     for (name, line) in [("Writing", format!("{write_log} plain")), ("Reading", read_log)] {

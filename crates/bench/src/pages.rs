@@ -7,7 +7,7 @@ use std::path::Path;
 use crate::report::{Figure, Report, rounded};
 use crate::{chart, machine};
 
-/// A table of `docs/performance.md`. The last two go into their pages as they were printed.
+/// A table of `docs/performance.md`. `Nights` and `Papers` go into their pages as they were printed.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Section {
     Ciphers,
@@ -16,12 +16,20 @@ pub enum Section {
     Options,
     Nights,
     Papers,
+    /// It goes into no page.
+    Printed,
+}
+
+impl Section {
+    pub fn is_about_speed(self) -> bool {
+        TABLES.iter().any(|table| table.0 == self)
+    }
 }
 
 const TABLES: [(Section, &str); 4] = [
     (Section::Ciphers, "Ciphers on one core"),
     (Section::Memory, "1 GiB on tmpfs"),
-    (Section::Disk, "From the page cache to a disk, synced"),
+    (Section::Disk, "To a disk, synced"),
     (Section::Options, "Small files and options"),
 ];
 
@@ -68,7 +76,7 @@ fn filled(root: &Path, page: &'static str, marker: &str, markdown: &str) -> (&'s
 }
 
 /// Each page's path from `root`, and its new text.
-pub fn rewritten(root: &Path, reports: &[(Section, Report)]) -> [(&'static str, String); 5] {
+pub fn rewritten(root: &Path, reports: &[(Section, Report)]) -> Vec<(&'static str, String)> {
     let of = |wanted| reports.iter().filter(move |entry| entry.0 == wanted).map(|entry| &entry.1);
     let measured = format!("Measured on {}.\n", machine::describe());
 
@@ -93,11 +101,19 @@ pub fn rewritten(root: &Path, reports: &[(Section, Report)]) -> [(&'static str, 
         .map(|figure| (label(figure).replace('`', ""), figure.pair.ratio))
         .collect();
 
-    [
+    let mut pages = vec![
         filled(root, "docs/performance.md", "performance", &performance),
-        filled(root, "docs/papers.md", "papers", &(measured + &printed(Section::Papers))),
-        filled(root, "docs/nights.md", "nights", &nights),
         filled(root, "README.md", "headlines", &readme),
         ("docs/performance.svg", chart::draw(&machine::describe(), &bars)),
-    ]
+    ];
+    if of(Section::Nights).next().is_some() {
+        pages.push(filled(
+            root,
+            "docs/papers.md",
+            "papers",
+            &(measured + &printed(Section::Papers)),
+        ));
+        pages.push(filled(root, "docs/nights.md", "nights", &nights));
+    }
+    pages
 }

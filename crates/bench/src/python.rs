@@ -18,7 +18,7 @@ fn in_python(scratch: &Scratch, statement: &str) -> f64 {
         "import sys, time, sivcrypt\nstart = time.perf_counter()\n{statement}\n\
          print(time.perf_counter() - start, file=sys.stderr)"
     );
-    speed(scratch.reported_seconds(["python3", "-c", &script]))
+    speed(scratch.reported_number(["python3", "-c", &script]))
 }
 
 fn in_rust(scratch: &Scratch) -> f64 {

@@ -77,6 +77,18 @@ impl Scratch {
         let _ = fs::remove_file(self.path("out")).or_else(|_| fs::remove_dir_all(self.path("out")));
     }
 
+    /// Drops a file, or all below a folder, from the page cache.
+    pub fn chill(&self, name: impl AsRef<Path>) {
+        let path = self.0.path().join(name);
+        match fs::read_dir(&path) {
+            Ok(entries) => entries.for_each(|entry| self.chill(entry.expect("a listing").path())),
+            Err(_) => {
+                let file = File::open(path).expect("a file that was just made");
+                rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed).expect("advice")
+            }
+        }
+    }
+
     fn command<'a>(&self, words: impl IntoIterator<Item = &'a str>) -> Command {
         let mut words = words.into_iter();
         let mut command = Command::new(words.next().expect("a program"));
@@ -104,13 +116,22 @@ impl Scratch {
     /// Seconds for two copies of a program that run side by side.
     pub fn seconds_for_two(&self, line: &str) -> f64 {
         let start = Instant::now();
-        let children = [(); 2].map(|()| self.command(line.split(' ')).spawn());
-        for child in children {
-            assert!(
-                child.and_then(|mut child| child.wait()).is_ok_and(|end| end.success()),
-                "{line}"
-            );
-        }
+        wait_for([(); 2].map(|()| self.command(line.split(' ')).spawn()), line);
+        start.elapsed().as_secs_f64()
+    }
+
+    /// Seconds for `cat INPUT | FILTER | cat`, with both pipes as large as sivcrypt makes its own.
+    pub fn seconds_between_large_pipes(&self, input: &str, filter: &str) -> f64 {
+        let [(first_end, first), (second_end, second)] = [(); 2].map(|()| {
+            let pipe = std::io::pipe().expect("a pipe");
+            rustix::pipe::fcntl_setpipe_size(&pipe.1, MIB as usize).expect("a pipe of 1 MiB");
+            pipe
+        });
+        let start = Instant::now();
+        let producer = self.command(["cat", input]).stdout(first).spawn();
+        let middle = self.command(filter.split(' ')).stdin(first_end).stdout(second).spawn();
+        let consumer = self.command(["cat"]).stdin(second_end).spawn();
+        wait_for([producer, middle, consumer], filter);
         start.elapsed().as_secs_f64()
     }
 
@@ -119,9 +140,9 @@ impl Scratch {
         self.finish(self.command(["bash", "-e", "-o", "pipefail", "-c", script])).0
     }
 
-    /// The seconds that a program itself prints on stderr.
-    pub fn reported_seconds<'a>(&self, words: impl IntoIterator<Item = &'a str>) -> f64 {
-        self.finish(self.command(words)).1.trim().parse().expect("a number of seconds")
+    /// The number that a program itself prints on stderr.
+    pub fn reported_number<'a>(&self, words: impl IntoIterator<Item = &'a str>) -> f64 {
+        self.finish(self.command(words)).1.trim().parse().expect("a number")
     }
 
     pub fn usage(&self, line: &str) -> Usage {
@@ -137,6 +158,12 @@ impl Scratch {
     /// Keeps one core busy until the result is dropped.
     pub fn busy_neighbour(&self) -> Neighbour {
         Neighbour(self.command(["bash", "-c", "while :; do :; done"]).spawn().expect("bash"))
+    }
+}
+
+fn wait_for<const N: usize>(children: [std::io::Result<Child>; N], line: &str) {
+    for child in children {
+        assert!(child.and_then(|mut child| child.wait()).is_ok_and(|end| end.success()), "{line}");
     }
 }
 

@@ -115,6 +115,23 @@ pub fn aws_lc(algorithm: &'static Algorithm, len: usize, direction: Direction) -
     )
 }
 
+pub fn aegis_256(direction: Direction) -> Work {
+    let cipher = |key| aegis::aegis256::Aegis256::<16>::new(&key, &[0; 32]);
+    round_trips(
+        KEY,
+        SEGMENT,
+        direction,
+        move |key, slot| {
+            let (data, tag) = slot.split_last_chunk_mut().unwrap();
+            *tag = cipher(*key).encrypt_in_place(data, &AAD);
+        },
+        move |key, slot| {
+            let (data, tag) = slot.split_last_chunk_mut().unwrap();
+            cipher(*key).decrypt_in_place(data, tag, &AAD).unwrap();
+        },
+    )
+}
+
 /// What a worker of the pipeline does to a file: finish one segment while it hashes the next.
 pub fn chain(cipher: impl ChainCipher + 'static) -> Work {
     let mut slots: Vec<_> = Box::leak(Box::new(Messages::new(SEGMENT)))
