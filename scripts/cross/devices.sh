@@ -52,7 +52,7 @@ installs_with_dpkg() {
 }
 
 check_target() {
-    local folder=$work/$1 year=2040
+    local folder=$work/$1 fraction=
     unpack_dist "$1"
     exchange "$folder-there" native device
     exchange "$folder-back" device native
@@ -62,11 +62,10 @@ check_target() {
     (cd "$folder-back" && installs_with_dpkg)
 
     echo "== $1, with the system calls of Linux 3.10"
-    # QEMU stands in for some newer calls, so these two run without it. Such a kernel's 32 bits end in 2038.
-    [[ $1 != x86* ]] || device=("$binary")
-    [[ $1 != x86 ]] || year=2030
+    # QEMU stands in for some newer calls, and drops nanoseconds then. Such a kernel's 32 bits end in 2038.
+    [[ $1 != x86* ]] || device=("$binary") fraction=.789
     device=("$work/old-kernel" "${device[@]}")
-    exchange "$folder-old" device device $year
+    exchange "$folder-old" device device "2030-02-03 04:05:06$fraction UTC"
     rm -rf "$folder"-*
 }
 

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Every feature, written by one build and read by another. Source this from bash.
 #
-#   exchange FOLDER WRITER READER [YEAR]    the builds are names of commands' arrays; YEAR dates some files
+#   exchange FOLDER WRITER READER [TIME]    the builds are names of commands' arrays; TIME dates some files
 
 _make_tree() {
     mkdir -p tree/été
@@ -11,9 +11,9 @@ _make_tree() {
     mkfifo tree/fifo
     truncate -s 5G tree/sparse && echo end >>tree/sparse
     chmod 2750 tree/été
-    touch -d "$1-02-03 04:05:06.789" tree/hard tree/été
-    touch -h -d "$1-03-04 05:06:07.891" tree/soft
-    touch -d '1969-12-31 23:59:58.5' tree/fifo
+    touch -d "$1" tree/hard tree/été tree/sparse
+    touch -h -d "$1 next week" tree/soft
+    touch -d "$1 80 years ago" tree/fifo
     ln tree/hard plain
 }
 
@@ -38,8 +38,9 @@ _exchange_files() {
     "${reader[@]}" decrypt --passphrase-file passphrase -c file.siv | cmp - plain
     cp file.siv whole.siv
     dd if=/dev/zero of=file.siv bs=4K seek=9 count=2 conv=notrunc status=none
-    "${reader[@]}" repair file.siv
+    "${reader[@]}" repair -q file.siv
     cmp file.siv whole.siv
+    touch -r plain file.siv
     "${writer[@]}" rekey -i identity --new-key-file key file.siv
     "${reader[@]}" decrypt -k key -c file.siv | cmp - plain
     [[ $(date -r file.siv +%Y) == "$(date -r plain +%Y)" ]]
@@ -62,7 +63,7 @@ _exchange_nights() {
     "${reader[@]}" history nights --signer signers >/dev/null
     [[ $("${reader[@]}" list -i identity nights --changes) == *hard* ]]
     "${writer[@]}" prune -q -i identity -R recipients --seed-file seed --signer signers --sign signing nights --keep-last 1
-    "${reader[@]}" unpack -i identity --signer signers nights -C out
+    "${reader[@]}" unpack -q -i identity --signer signers nights -C out
     diff <(_describe tree) <(_describe out/tree)
     [[ out/tree/hard -ef out/tree/été/plain ]]
 }
@@ -71,7 +72,7 @@ exchange() (
     declare -n writer=$2 reader=$3
     mkdir "$1" && cd "$1"
     export STATE_DIRECTORY=$PWD
-    _make_tree "${4:-2040}"
+    _make_tree "${4:-2040-02-03 04:05:06.789 UTC}"
     "${writer[@]}" keygen -q -o key
     "${writer[@]}" keygen -q --seed -o seed
     "${writer[@]}" keygen -q --signing -o signing

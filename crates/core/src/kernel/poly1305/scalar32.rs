@@ -56,6 +56,8 @@ fn times(([h0, h1, h2, h3], top): Sum, r: &[u32; 4], wrapped: &[u32; 4]) -> Sum 
     // SAFETY: arithmetic on registers alone, with MIPS32's base instructions.
     unsafe {
         core::arch::asm!(
+            ".set push",
+            ".set noat",
             "multu $0, $0",
             column!(d0 = h0 r0, h1 s3, h2 s2, h3 s1),
             column!(d1 = h0 r1, h1 r0, h2 s3, h3 s2, h4 s1),
@@ -63,6 +65,7 @@ fn times(([h0, h1, h2, h3], top): Sum, r: &[u32; 4], wrapped: &[u32; 4]) -> Sum 
             column!(d3 = h0 r3, h1 r2, h2 r1, h3 r0, h4 s3),
             "maddu {h4}, {r0}",
             "mflo {carry}",
+            ".set pop",
             h0 = in(reg) h0, h1 = in(reg) h1, h2 = in(reg) h2, h3 = in(reg) h3, h4 = in(reg) top,
             r0 = in(reg) r[0], r1 = in(reg) r[1], r2 = in(reg) r[2], r3 = in(reg) r[3],
             s1 = in(reg) wrapped[1], s2 = in(reg) wrapped[2], s3 = in(reg) wrapped[3],
