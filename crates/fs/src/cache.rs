@@ -23,6 +23,8 @@ pub struct Visit<F: Borrow<File>> {
     first: u64,
     /// For each window, what was not in the cache.
     absent: VecDeque<Vec<Range<u64>>>,
+    /// Since the last jump.
+    has_passed_one: bool,
 }
 
 impl<F: Borrow<File>> Visit<F> {
@@ -34,20 +36,23 @@ impl<F: Borrow<File>> Visit<F> {
             FileKind::File if info.blocks > 0 => info.len,
             _ => 0,
         };
-        Self { file, len, first: 0, absent: VecDeque::new() }
+        Self { file, len, first: 0, absent: VecDeque::new(), has_passed_one: false }
     }
 
     /// Call it before each read.
     pub fn reach(&mut self, offset: u64) {
         let (file, needed) = (self.file.borrow(), offset.saturating_sub(LAG) / WINDOW);
-        if needed + 1 < self.first || needed >= self.first + self.absent.len() as u64 {
-            // A reader that jumps may come back, so what it read stays.
-            self.absent.clear();
+        if offset + 2 * LAG < self.first * WINDOW || needed >= self.first + self.absent.len() as u64
+        {
+            // A reader that only jumps about may come back, so what it read stays.
+            let is_finished = std::mem::take(&mut self.has_passed_one);
+            let left = self.absent.drain(..).flatten().filter(|_| is_finished);
+            left.for_each(|it| linux::forget(file, &it));
             self.first = needed;
         }
         while self.first < needed {
             self.absent.pop_front().iter().flatten().for_each(|it| linux::forget(file, it));
-            self.first += 1;
+            (self.first, self.has_passed_one) = (self.first + 1, true);
         }
         let end = (needed + 1 + WINDOWS_AHEAD).min(self.len.div_ceil(WINDOW));
         for start in (self.first + self.absent.len() as u64..end).map(|number| number * WINDOW) {

@@ -17,7 +17,7 @@ nights_in_16_mib() {
             data --snapshot state --to-command -- dd of='{}' bs=64K conv=fsync status=none
     done
     power_cut
-    within 16M sivcrypt unpack -i operator.id ./*.siv --only data/app.db -c | cmp - data/app.db
+    TMPDIR=$PWD within 16M sivcrypt unpack -i operator.id ./*.siv --only data/app.db -c | cmp - data/app.db
 }
 run_on nights_in_16_mib ext4
 
@@ -57,7 +57,9 @@ leaves_the_cache_as_it_was() {
     head -c 20M /dev/urandom >cold
     cp cold warm && sync -f .
     dd if=cold iflag=nocache count=0 status=none
+    # With no generator and no lasting state, this reads it twice.
     sivcrypt encrypt -k "$KEY" -c cold >/dev/null
+    equal "$(_cached cold)" 0
     sivcrypt pack -k "$KEY" --no-compress cold warm >/dev/null
     equal "$(_cached cold) $(_cached warm)" '0 20'
 }
