@@ -65,13 +65,16 @@ impl Packer {
             Trees::new(&roots, filter),
             Packing::start(self, &roots, (writer, continuation), notify)?,
         );
-        let mut ahead = Ahead::default();
-        while let Some((found, _visit)) = ahead.next(&mut trees)? {
-            packing.take(found)?;
-            if packing.has_waited() {
-                ahead.start();
+        std::thread::scope(|scope| {
+            let mut ahead = Ahead::new(scope);
+            while let Some(found) = ahead.next(&mut trees)? {
+                packing.take(found)?;
+                if packing.has_waited() {
+                    ahead.start();
+                }
             }
-        }
+            Ok::<_, Error>(())
+        })?;
         let packed = packing.finish(&trees.has_excluded)?;
         for pattern in matcher.unmatched().filter(|pattern| pattern.line.is_none()) {
             notify(Notice::Unmatched(pattern.given.clone()));

@@ -38,6 +38,12 @@ pub(super) enum Contents {
 }
 
 impl Seen {
+    /// The same name, for another reader.
+    pub fn again(&self) -> Self {
+        let (folder, leaf) = (self.folder.clone(), self.leaf.clone());
+        Self { folder, leaf, info: self.info, contents: Contents::Unwanted }
+    }
+
     pub fn is_mount_point(&self) -> bool {
         let above = if self.leaf == "." { ".." } else { "." };
         let is_elsewhere = |it: FileInfo| it.id.device != self.info.id.device;
