@@ -27,7 +27,7 @@ pub struct BlockWriter<W> {
     stretch: Vec<Sent>,
     spare_runs: Vec<Stretch>,
     parity: Parity,
-    /// With no other thread to help, a stretch need not be kept for later.
+    /// With no other thread to help, a stretch is not kept for later, and is short to save memory.
     is_alone: bool,
 }
 
@@ -130,8 +130,9 @@ impl<W: Write> BlockWriter<W> {
         let fitting = count.min(GROUP_BLOCKS - position);
         self.output.write_all(run.blocks[..fitting].as_flattened())?;
         if position + fitting < GROUP_BLOCKS {
+            let most = if self.is_alone { STRETCH * 2 / 3 } else { STRETCH };
             self.stretch.push((run, position..position + fitting));
-            if position + fitting - self.stretch[0].1.start >= STRETCH {
+            if position + fitting - self.stretch[0].1.start >= most {
                 self.end_stretch(0, GROUP_SIZE);
             }
             return Ok(());
