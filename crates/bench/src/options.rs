@@ -38,7 +38,7 @@ pub fn to_null(report: &mut Report) {
 
     // Nothing turns the command's noise off, so this times the library.
     let rate = |builder: EncryptorBuilder| {
-        let encryptor = builder.key(Key::from_bytes(&[7; 32]).unwrap()).build().unwrap();
+        let encryptor = builder.key(Key::generate().unwrap()).build().unwrap();
         let (file, start) = (File::open(scratch.path("plain")).unwrap(), Instant::now());
         encryptor
             .encrypt(Input::positioned(file), std::io::sink())
