@@ -129,6 +129,7 @@ pub(crate) struct Helpers {
     threads: Threads,
     /// For each thread.
     memory: usize,
+    count: OnceLock<usize>,
     pool: Arc<OnceLock<Pool>>,
 }
 
@@ -137,7 +138,7 @@ impl Helpers {
     const USEFUL: usize = 16;
 
     pub fn new(threads: Threads, memory: usize) -> Self {
-        Self { threads, memory, pool: Arc::default() }
+        Self { threads, memory, count: OnceLock::new(), pool: Arc::default() }
     }
 
     pub fn none() -> Self {
@@ -145,12 +146,16 @@ impl Helpers {
     }
 
     pub fn start(&self) -> &Pool {
-        self.pool.get_or_init(|| Pool::new(self.threads.count(Self::USEFUL) - 1, self.memory))
+        self.pool.get_or_init(|| Pool::new(self.count() - 1, self.memory))
+    }
+
+    fn count(&self) -> usize {
+        *self.count.get_or_init(|| self.threads.count(Self::USEFUL))
     }
 
     /// With the caller, if that is known yet.
     pub fn workers(&self) -> Option<usize> {
-        self.pool.get().map(Pool::workers).or((self.threads.0 == 1).then_some(1))
+        self.pool.get().map(Pool::workers).or_else(|| (self.count() == 1).then_some(1))
     }
 }
 
