@@ -39,3 +39,7 @@ pub fn random_array<const N: usize>(rng: &mut Rng) -> [u8; N] {
     rng.fill(&mut bytes);
     bytes
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/library.md")]
+struct LibraryPage;
