@@ -131,7 +131,7 @@ pub fn grow_pipe(file: &File) {
 /// only root and those who may write to the file.
 pub fn uncached(file: &File, range: Range<u64>) -> Vec<Range<u64>> {
     const GLANCE: u64 = 16;
-    let (page, mut absent) = (rustix::param::page_size() as u64, Vec::<Range<u64>>::new());
+    let (page, mut absent) = (raw::page_size() as u64, Vec::<Range<u64>>::new());
     let count = (range.end - range.start).div_ceil(page);
     let cached = |first, count| raw::cached_pages(file, range.start + first * page, count as usize);
     // Looking at every page of a cached file would cost a twentieth of reading it.

@@ -77,11 +77,18 @@ pub fn set_times(base: BorrowedFd, name: Option<&Path>, modified: (i64, u32)) ->
     }?)
 }
 
+/// rustix's panics without /proc, before Linux 6.4.
+#[cfg(target_os = "linux")]
+pub fn page_size() -> usize {
+    // SAFETY: it takes any number.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}
+
 /// For each page from `offset` on, whether it is in the page cache. It gives none if that is not known.
 #[cfg(target_os = "linux")]
 pub fn cached_pages(file: &File, offset: u64, count: usize) -> impl Iterator<Item = bool> + use<> {
     use rustix::mm::{MapFlags, ProtFlags, mmap, munmap};
-    let (mut pages, len) = (vec![0; count], count * rustix::param::page_size());
+    let (mut pages, len) = (vec![0; count], count * page_size());
     // SAFETY: nothing can touch the mapping, it is ours to remove, and `pages` has a byte for each page.
     let is_known = unsafe {
         mmap(std::ptr::null_mut(), len, ProtFlags::empty(), MapFlags::PRIVATE, file, offset)
