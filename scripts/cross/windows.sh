@@ -11,7 +11,8 @@ need_packages wine /usr/lib/wine/wine64-preloader:wine64-preloader
 # Compiling with clippy spares a second pass. Wine reads all of a program at each start, hence `strip`.
 built=$(RUSTC_WORKSPACE_WRAPPER=clippy-driver CLIPPY_ARGS=-Dwarnings \
     cross_cargo x86_64-pc-windows-gnu test --locked --no-run --message-format json-render-diagnostics \
-    -p sivcrypt -p sivcrypt-archive --no-default-features --lib --test commands \
+    -p sivcrypt -p sivcrypt-archive --no-default-features --features bench,manual,plugins,prune,ssh-decryption \
+    --lib --test commands \
     --config profile.dev.opt-level=0 --config profile.dev.package.sivcrypt-core.opt-level=1 \
     --config profile.dev.package.sivcrypt.strip=true |
     grep -o '"executable":"[^"]*"' | cut -d '"' -f 4)
