@@ -4,7 +4,7 @@
 #   cross_cargo TARGET SUBCOMMAND [ARGS...]   cargo, with linker, C compiler and emulator set
 #   cross_binary TARGET NAME                  prints the path of a release binary
 #   cross_emulator TARGET                     prints the command that runs the target's binaries
-#   cross_fetch VERSION                       gets from rustup, ahead of time, all that these need
+#   cross_fetch VERSION                       gets that Rust version from rustup, ahead of time
 #   msrv_cargo VERSION SUBCOMMAND [ARGS...]   cargo of exactly that Rust version (1.89 is 1.89.0)
 #
 #   aarch64-unknown-linux-gnu, armv7-unknown-linux-gnueabihf   build, test, run
@@ -109,12 +109,8 @@ _cross_conda_use() {
     export "CARGO_TARGET_${host^^}_LINKER=cc"
 }
 
-# Where rustup cannot download, the first use of each falls back on conda-forge.
+# Where rustup cannot download, its first use falls back on conda-forge.
 cross_fetch() {
-    local target
-    for target in "${_CROSS_TARGETS[@]}"; do
-        _cross_choose _cross_rustup_target "$target"
-    done
     _cross_choose _cross_rustup_version "$(_cross_full_version "$1")"
 }
 
