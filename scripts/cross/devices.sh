@@ -61,6 +61,8 @@ check_target() {
     (cd "$folder-back" && keeps_a_clock_past_2038)
     (cd "$folder-back" && installs_with_dpkg)
 
+    # Linux came to RISC-V later.
+    [[ $1 != riscv64 ]] || return 0
     echo "== $1, with the system calls of Linux 3.10"
     # QEMU stands in for some newer calls, and drops nanoseconds then. Such a kernel's 32 bits end in 2038.
     [[ $1 != x86* ]] || device=("$binary") fraction=.789
