@@ -61,6 +61,8 @@ _device_cargo() (
         standard=(-Zbuild-std=std,panic_abort -Zbuild-std-features=optimize_for_size)
     fi
     [[ $1 != mips* ]] || flags+=(--cfg=mips_assembly)
+    # Zig cannot compile BLAKE3's AVX-512 code for 32 bits.
+    [[ $1 != x86 ]] || export CARGO_FEATURE_PURE=1
     # MIPS has no standard library to download, and building it takes an unstable option.
     RUSTC_BOOTSTRAP=1 CARGO_TARGET_DIR=$folder CARGO_ENCODED_RUSTFLAGS=$(IFS=$'\x1f' && echo "${flags[*]}") \
         cargo-zigbuild "$3" --quiet --locked --target "$target" --profile "$2" "${standard[@]}" "${@:4}"
