@@ -12,7 +12,6 @@ pub const DEFAULT_LEVEL: &str = "3";
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Cipher {
-    /// The first of the two below where the CPU has AES, else the second
     Auto,
     #[value(name = "aes-256-gcm-siv")]
     Aes,
@@ -22,7 +21,7 @@ pub enum Cipher {
 
 #[derive(Args)]
 pub struct ContainerArgs {
-    /// The cipher; either opens on every CPU
+    /// The cipher; auto takes AES where the CPU has it, and either opens on every CPU
     #[arg(long, value_name = "NAME", default_value = "auto")]
     pub cipher: Cipher,
 

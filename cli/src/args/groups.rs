@@ -21,7 +21,6 @@ pub struct InputArgs {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Output")]
 pub struct OutputArgs {
     /// Write to FILE; - is standard output
     #[arg(short, long, value_name = "FILE", conflicts_with_all = ["stdout", "output_dir"])]
@@ -65,7 +64,6 @@ pub struct NightArgs {
 }
 
 #[derive(Args, Default)]
-#[command(next_help_heading = "Credentials")]
 pub struct SecretArgs {
     /// Use the key in FILE (repeatable)
     #[arg(short, long, value_name = "FILE")]
@@ -89,7 +87,6 @@ pub struct SecretArgs {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Credentials")]
 pub struct KeyArgs {
     #[command(flatten)]
     pub secrets: SecretArgs,
@@ -111,7 +108,6 @@ pub struct KeyArgs {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Credentials")]
 pub struct LockArgs {
     #[command(flatten)]
     pub secrets: SecretArgs,
@@ -126,7 +122,6 @@ pub struct LockArgs {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "New locks")]
 pub struct NewLockArgs {
     /// Lock with the key in FILE (repeatable)
     #[arg(long, value_name = "FILE")]
@@ -173,11 +168,11 @@ impl From<NewLockArgs> for LockArgs {
 /// What making a slot takes, beside its credential.
 #[derive(Args)]
 pub struct WriterArgs {
-    /// Mix in, and advance, this device's seed
+    /// Use this device's seed, so that public keys are safe with a bad random generator
     #[arg(long, value_name = "FILE")]
     pub seed_file: Option<PathBuf>,
 
-    /// Rely on this machine's random generator: for recipients alone, a plugin, or if nothing else varies
+    /// Rely on this machine's random generator; with only public keys, give this or --seed-file
     #[arg(long)]
     pub trust_rng: bool,
 

@@ -7,6 +7,7 @@ pub mod decrypt;
 pub mod duration;
 pub mod encrypt;
 pub mod groups;
+mod headings;
 pub mod history;
 pub mod inspect;
 pub mod keygen;
@@ -24,14 +25,15 @@ pub mod size;
 pub mod unpack;
 pub mod verify;
 
-use clap::{Args, FromArgMatches, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 const AFTER_HELP: &str = "\
 Examples:
   sivcrypt keygen -o backup.key
   sivcrypt encrypt -k backup.key notes.txt
-  sivcrypt pack -k backup.key photos -o photos.siv
-  sivcrypt unpack -k backup.key photos.siv -C restored
+  sivcrypt decrypt -k backup.key notes.txt.siv
+  sivcrypt pack -k backup.key photos --snapshot state --output-dir backups
+  sivcrypt unpack -k backup.key backups -C restored
 
 Exit status:
   0  all done and, for files, on stable storage
@@ -62,7 +64,12 @@ pub struct Cli {
 
 impl Cli {
     pub fn from_process() -> Result<Self, clap::Error> {
-        Self::main_job().map_or_else(Self::try_parse, Ok)
+        let whole = || Self::from_arg_matches_mut(&mut Self::parser().try_get_matches()?);
+        Self::main_job().map_or_else(whole, Ok)
+    }
+
+    pub fn parser() -> clap::Command {
+        Self::command().mut_subcommands(headings::sort_options)
     }
 
     /// Knows only the command that is named, since defining them all takes longer than a small file

@@ -32,7 +32,7 @@ pub struct PackArgs {
     #[arg(long, value_name = "PATTERN")]
     pub exclude: Vec<OsString>,
 
-    /// Take such patterns from the lines of FILE (repeatable)
+    /// Take patterns for --exclude from the lines of FILE (repeatable)
     #[arg(long, value_name = "FILE")]
     pub exclude_from: Vec<PathBuf>,
 
@@ -57,53 +57,53 @@ pub struct PackArgs {
     pub json: bool,
 
     /// Store only what changed since the last archive that STATE knows to be stored
-    #[arg(long, value_name = "STATE", help_heading = "Increments")]
+    #[arg(long, value_name = "STATE")]
     pub snapshot: Option<PathBuf>,
 
     /// Store everything, as after a lost upload; the series goes on
-    #[arg(long, requires = "snapshot", help_heading = "Increments")]
+    #[arg(long, requires = "snapshot")]
     pub full: bool,
 
     /// Read every file, whatever its times say
-    #[arg(long, requires = "snapshot", help_heading = "Increments")]
+    #[arg(long, requires = "snapshot")]
     pub recheck: bool,
 
     /// Store a changed file whole, so that tar can restore it, and keep no hashes in STATE
-    #[arg(long, requires = "snapshot", help_heading = "Increments")]
+    #[arg(long, requires = "snapshot")]
     pub whole_files: bool,
 
     /// Go on with the chain under new locks, after it was rekeyed
-    #[arg(long, requires = "snapshot", conflicts_with = "full", help_heading = "Increments")]
+    #[arg(long, requires = "snapshot", conflicts_with = "full")]
     pub same_chain: bool,
 
     #[command(flatten)]
     pub container: ContainerArgs,
 
     /// Write to FILE; none, or -, is standard output
-    #[arg(short, long, value_name = "FILE", group = "to", help_heading = "Output")]
+    #[arg(short, long, value_name = "FILE", group = "to")]
     pub output: Option<PathBuf>,
 
     /// Write to standard output
-    #[arg(short = 'c', long, group = "to", help_heading = "Output")]
+    #[arg(short = 'c', long, group = "to")]
     pub stdout: bool,
 
     /// Write into DIR, under a name of its own; if DIR lacks the chain, write a full archive
-    #[arg(long, value_name = "DIR", group = "to", requires = "snapshot", help_heading = "Output")]
+    #[arg(long, value_name = "DIR", group = "to", requires = "snapshot")]
     pub output_dir: Option<PathBuf>,
 
-    /// The same without that check, for a folder that an uploader empties
-    #[arg(long, value_name = "DIR", group = "to", requires = "snapshot", help_heading = "Output")]
+    /// Like --output-dir, for a folder that an uploader empties
+    #[arg(long, value_name = "DIR", group = "to", requires = "snapshot")]
     pub outbox: Option<PathBuf>,
 
-    /// Give it to the program after --, in whose arguments {} is its name; it counts if that exits 0
-    #[arg(long, group = "to", requires_all = ["snapshot", "trailing", "paths"], help_heading = "Output")]
+    /// Give the archive to the program after --, in whose arguments {} is its name; it counts if that exits 0
+    #[arg(long, group = "to", requires_all = ["snapshot", "trailing", "paths"])]
     pub to_command: bool,
 
     /// Replace the output if it exists
-    #[arg(short, long, help_heading = "Output")]
+    #[arg(short, long)]
     pub force: bool,
 
     /// Do not wait for stable storage
-    #[arg(long, help_heading = "Output")]
+    #[arg(long)]
     pub no_sync: bool,
 }

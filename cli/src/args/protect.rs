@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use super::groups::{KdfArgs, LockArgs, SecretArgs, WriterArgs};
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Protection")]
 pub struct ProtectArgs {
     /// Encrypt what is made under a passphrase
     #[arg(long, conflicts_with = "seed")]

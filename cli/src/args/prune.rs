@@ -51,7 +51,7 @@ pub struct PruneArgs {
     #[arg(short, long, value_name = "KEY")]
     pub recipient: Vec<OsString>,
 
-    /// Lock them to the public keys in FILE (repeatable)
+    /// Lock merged archives to the public keys in FILE (repeatable)
     #[arg(short = 'R', long, value_name = "FILE")]
     pub recipients_file: Vec<PathBuf>,
 

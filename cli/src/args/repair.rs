@@ -51,18 +51,18 @@ pub struct RepairArgs {
     pub json: bool,
 
     /// Write to FILE, and leave the input as it is; - is standard output
-    #[arg(short, long, value_name = "FILE", conflicts_with_all = ["stdout", "recursive"], help_heading = "Output")]
+    #[arg(short, long, value_name = "FILE", conflicts_with_all = ["stdout", "recursive"])]
     pub output: Option<PathBuf>,
 
     /// Write to standard output
-    #[arg(short = 'c', long, conflicts_with = "recursive", help_heading = "Output")]
+    #[arg(short = 'c', long, conflicts_with = "recursive")]
     pub stdout: bool,
 
     /// Replace an output that exists
-    #[arg(short, long, help_heading = "Output")]
+    #[arg(short, long)]
     pub force: bool,
 
     /// Do not wait for stable storage
-    #[arg(long, help_heading = "Output")]
+    #[arg(long)]
     pub no_sync: bool,
 }

@@ -37,6 +37,24 @@ fn every_command_has_examples_in_its_help() {
 }
 
 #[test]
+fn common_options_come_first_and_apart() {
+    let home = Home::new();
+    for (command, usual, rare) in [
+        ("encrypt", "--key-file", "--deterministic"),
+        ("decrypt", "--identity", "--max-kdf-memory"),
+        ("pack", "--snapshot", "--same-chain"),
+        ("unpack", "--only", "--numeric-owner"),
+        ("prune", "--keep-daily", "--change-locks"),
+    ] {
+        let help = home.run(command).arg("--help").succeeds().text();
+        let (_, options) = help.split_once("Common options:").expect(command);
+        let (common, others) = options.split_once("Less common options:").expect(command);
+        assert!(common.contains(usual) && !common.contains(rare), "{help}");
+        assert!(others.contains(rare) && common.lines().count() < others.lines().count(), "{help}");
+    }
+}
+
+#[test]
 fn the_version_is_the_package_version() {
     Home::new().run("--version").prints(concat!("sivcrypt ", env!("CARGO_PKG_VERSION"), "\n"));
 }
