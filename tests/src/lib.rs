@@ -2,6 +2,7 @@
 
 #[allow(unsafe_code)]
 pub mod isa_l;
+pub mod kit;
 pub mod reference;
 pub mod sandbox;
 pub mod vectors;

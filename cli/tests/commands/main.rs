@@ -22,6 +22,7 @@ mod foreign_files;
 mod hostile_trees;
 mod job_reports;
 mod keygen;
+mod kit;
 mod limits;
 mod logs;
 #[cfg(target_os = "linux")]

@@ -9,6 +9,7 @@ mod derivation;
 mod frames;
 mod frames_damage;
 mod header;
+mod kit;
 mod logs;
 mod long_logs;
 mod model;

@@ -1,0 +1,1 @@
+"""Writes the conformance kit from the specification, with none of the Rust code."""
