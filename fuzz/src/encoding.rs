@@ -9,6 +9,11 @@ pub enum Encoding {
 }
 
 impl Encoding {
+    /// UTF-16 is read only with its mark.
+    pub fn is_readable(self) -> bool {
+        !matches!(self, Self::Utf16 { bom: false, .. })
+    }
+
     pub fn encode(self, text: &str) -> Vec<u8> {
         let (Self::Utf8 { bom } | Self::Utf16 { bom, .. }) = self;
         let text = [if bom { "\u{feff}" } else { "" }, text].concat();

@@ -61,7 +61,8 @@ libfuzzer_sys::fuzz_target!(|case: Case| {
         let blanks = vec![b' '; TEXT_LIMIT.saturating_add_signed(excess.into())];
         text = [front, &blanks, back].concat();
     }
-    let untouched = case.edits.is_empty() && text.len() < TEXT_LIMIT / 2;
+    let untouched =
+        case.encoding.is_readable() && case.edits.is_empty() && text.len() < TEXT_LIMIT / 2;
     edit::apply(&case.edits, &mut text, 64);
 
     let decryptor = sample::decryptor();

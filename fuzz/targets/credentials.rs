@@ -107,8 +107,7 @@ fn check_any(file: &[u8]) {
 
 /// A line means the same whether it is typed or saved.
 fn check_passphrase(encoding: Encoding, line: &str) {
-    let ambiguous = line.starts_with('\u{feff}')
-        || (matches!(encoding, Encoding::Utf16 { bom: false, .. }) && !line.is_ascii());
+    let ambiguous = line.starts_with('\u{feff}') || !encoding.is_readable();
     if ambiguous || line.contains(['\r', '\n', '\0']) {
         return;
     }
@@ -141,7 +140,7 @@ libfuzzer_sys::fuzz_target!(|case: Case| {
             let line_end = ["", "\n", "\r\n", "\n\n# end\n", " # a, b"][style / 4 % 5];
             let comment = ["", "# made today\r\n"][style / 20 % 2];
             let mut file = encoding.encode(&[comment, quote, &saved, quote, line_end].concat());
-            if secret != [secret[0]; 32] {
+            if secret != [secret[0]; 32] && encoding.is_readable() {
                 assert_eq!(accepted(&file), [canonical]);
             }
             edit::apply(&edits, &mut file, 32);

@@ -49,6 +49,7 @@ static SAMPLES: LazyLock<[Vec<u8>; 8]> = LazyLock::new(|| {
         let mut builder = sample::builder().suite(suite).context(CONTEXTS[index % 2]);
         if index >= 4 {
             builder = builder.passphrase(passphrase()).kdf_cost(KdfCost::new(8, 1, 1).unwrap());
+            builder = builder.allow_mixed_recipients(true);
             builder =
                 IDENTITIES.iter().map(Identity::recipient).fold(builder, |b, r| b.recipient(r));
         }
