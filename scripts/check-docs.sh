@@ -7,7 +7,7 @@ set -euo pipefail
 PATH=$(dirname "$(realpath "$1")"):$PATH
 cd "$(dirname "$0")/.."
 source scripts/cross/packages.sh
-need_packages git zstd rclone sqlite3 faketime systemd-analyze:systemd
+need_packages git ssh-keygen:openssh-client zstd rclone sqlite3 faketime systemd-analyze:systemd
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
