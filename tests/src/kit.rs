@@ -35,3 +35,15 @@ pub fn expand(output: &Value, offset: usize) -> Vec<u8> {
     }
     bytes
 }
+
+/// What a case expects, and whether it must all come.
+pub fn expected(case: &Vector) -> (&Value, bool) {
+    case.0.get("gives").map_or((&case.0["at_most"], false), |all| (all, true))
+}
+
+/// Whether a reader may give this for a case.
+pub fn allows(case: &Vector, released: &[u8]) -> bool {
+    let (most, is_exact) = expected(case);
+    let most = expand(most, case.0["offset"].as_u64().unwrap_or(0) as usize);
+    if is_exact { most == released } else { most.starts_with(released) }
+}

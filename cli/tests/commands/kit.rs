@@ -32,11 +32,6 @@ fn ending_as_listed(call: Call, case: &Vector) -> Finished {
     run
 }
 
-/// What is expected, and whether it must all come.
-fn expected(case: &Vector) -> (&Value, bool) {
-    case.0.get("gives").map_or((&case.0["at_most"], false), |all| (all, true))
-}
-
 fn each(task: &str, check: impl Fn(&Home, &Vector)) {
     let cases = kit::cases("readers");
     let chosen = cases.iter().filter(|case| case.text("task") == task);
@@ -46,8 +41,7 @@ fn each(task: &str, check: impl Fn(&Home, &Vector)) {
 #[test]
 fn reading_a_file_and_a_pipe() {
     each("read", |home, case| {
-        let (file, (most, is_exact)) = (case.texts("files")[0], expected(case));
-        let most = kit::expand(most, case.0["offset"].as_u64().unwrap_or(0) as usize);
+        let file = case.texts("files")[0];
         let mut calls = vec![home.run("decrypt -c").arg(kit::path(file))];
         // A pipe is read from its start, so a range meets damage that a seek passes.
         if case.0["offset"].is_null() && case.0["length"].is_null() {
@@ -55,8 +49,7 @@ fn reading_a_file_and_a_pipe() {
         }
         for call in calls {
             let released = ending_as_listed(call, case).stdout;
-            let is_right = if is_exact { most == released } else { most.starts_with(&released) };
-            assert!(is_right, "{} gave {} bytes", case.text("name"), released.len());
+            assert!(kit::allows(case, &released), "{}: {}", case.text("name"), released.len());
         }
     });
 }
@@ -65,7 +58,7 @@ fn reading_a_file_and_a_pipe() {
 #[test]
 fn unpacking() {
     each("unpack", |home, case| {
-        let (name, (tree, is_exact)) = (case.text("name"), expected(case));
+        let (name, (tree, is_exact)) = (case.text("name"), kit::expected(case));
         for (place, file) in case.texts("files").into_iter().enumerate() {
             home.write(format!("in/{place}.siv"), kit::read(file));
         }
