@@ -1,6 +1,8 @@
 //! `sivcrypt-format`, through its public API.
 
 mod adapters;
+mod against_the_kit;
+mod answers;
 mod armor;
 mod armor_damage;
 mod credentials;
@@ -9,7 +11,6 @@ mod derivation;
 mod frames;
 mod frames_damage;
 mod header;
-mod kit;
 mod logs;
 mod long_logs;
 mod model;
