@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from blake3 import blake3
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -79,6 +79,11 @@ def patch(name: str, steps: bytes, result: bytes, base: str = "") -> Member:
     named = {f"SIVCRYPT.{key}": it for key, it in (records | {"hash": digest}).items() if it}
     stored = pax(b"x", named) + ustar("@sivcrypt-patch", b"0", steps)
     return Member(name, stored, len(result), 16, patch_fields=string(base) + digest)
+
+
+def after_part(steps: bytes, last: Member) -> Member:
+    part = pax(b"x", {"SIVCRYPT.part": b"1"}) + ustar("@sivcrypt-patch", b"0", steps)
+    return replace(last, stored=part + last.stored)
 
 
 @dataclass

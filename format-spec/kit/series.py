@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from restore import END_MARK
 
-from .archive import Member, Night, copy, file, hard_link, hole, new, patch
+from .archive import Member, Night, after_part, copy, file, hard_link, hole, new, patch
 from .case import SIGNERS_FILE, Kit, Output, Rule, flipped, output, pattern
 from .sealing import SIGNER
 
@@ -75,6 +75,14 @@ def patches(kit: Kit) -> None:
         {"a": output(754, (251, 251))},
     )
     second_night("another-base", patch("c", copy(100, 251), pattern(100), "a"), {"c": output(100)})
+    pages = copy(502, 0) + hole(9000) + new(pattern(5000, 9502))
+    content, zeros = pattern(502) + bytes(9000) + pattern(5000, 9502), (502, 9000)
+    second_night("a-page-of-zeros", patch("a", pages, content), {"a": output(14_502, zeros)})
+    last = patch("a", new(pattern(98, 502)), pattern(600))
+    second_night("two-parts", after_part(copy(502, 0), last), {"a": output(600)})
+    shifted = patch("a", new(pattern(3)) + copy(300, 254) + new(pattern(7, 303)), pattern(310))
+    tree = TREE_ONE | {"a": output(310)}
+    rule.unpack("patch-of-a-patch", sealed(ONE, TWO, Night(3, [shifted], TWO)), "ok", tree)
     in_full = Night(1, [patch("a", new(pattern(10)), pattern(10))])
     rule.unpack("patch-in-a-full-archive", sealed(in_full), "damaged", {})
     second_night("step-of-length-0", patch("a", copy(100, 0) + hole(0), pattern(100)))
