@@ -142,5 +142,8 @@ def signers(rule: Rule) -> None:
     read("run-of-another-signer", continued(first, 100, strangers, SIGNED), "no-match", 100)
     read("unfinished-with-signed-records", first[: -FINISH - SIGNATURE], "incomplete", 100)
     read("unfinished-with-a-trailer", run(TRAILED)[: -FINISH - SIGNATURE], "incomplete", 0)
+    full_records = [pattern(65_535, start) for start in range(0, 5 * 65_535, 65_535)]
+    long_run = TRAILED.header() + records(TRAILED, link_to(b""), full_records)
+    read("long-run-with-a-trailer", long_run, "ok", 5 * 65_535)
     read("wrong-trailer-with-signers", flipped(run(TRAILED), -40), "damaged", 0)
     read("wrong-signature-with-signers", flipped(first, -FINISH - SIGNATURE - 40), "damaged", 50)

@@ -43,7 +43,7 @@ fn reading_a_file_and_a_pipe() {
     each("read", |home, case| {
         let file = case.texts("files")[0];
         let mut calls = vec![home.run("decrypt -c").arg(kit::path(file))];
-        // A pipe is read from its start, so a range meets damage that a seek passes.
+        // The results of ranges are those of a reader that can seek.
         if case.0["offset"].is_null() && case.0["length"].is_null() {
             calls.push(home.run("decrypt").piping(kit::read(file)));
         }

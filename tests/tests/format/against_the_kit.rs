@@ -101,8 +101,8 @@ fn check_readers(read: impl Fn(Unlocked, &mut Vec<u8>) -> Result<(), Error>, sal
     }
 }
 
-/// Gives the last 1,000 bytes, and so all of a log, one at a time.
-struct Trickle<'a>(&'a [u8]);
+/// Gives the last 1,000 bytes, and so all of a short log, one at a time.
+pub struct Trickle<'a>(pub &'a [u8]);
 
 impl Read for Trickle<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {

@@ -1,11 +1,11 @@
 //! What a container, its unlocked form and its reader tell of a file.
 
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{Read, Seek, SeekFrom, Write};
 
 use sivcrypt_format::*;
 use sivcrypt_tests::{kit, pattern};
 
-use crate::{SEGMENT, both_inputs, dead, key, passphrase, seal};
+use crate::{HEADER, SEGMENT, both_inputs, dead, key, passphrase, seal};
 
 const ARCHIVE: &str = "series/end-mark-1";
 
@@ -32,7 +32,7 @@ fn the_claimed_length_leaves_out_header_trailer_and_end_mark() {
         (stored("format-v1/two-segments"), Some(SEGMENT + 100)),
         (stored("signatures/good"), Some(100)),
         (stored("logs/two-runs"), Some(200)),
-        (archive.clone(), Some(archive.len() - (111 + 68) - 16 - 8)),
+        (archive.clone(), Some(archive.len() - (HEADER + 68) - 16 - 8)),
         (stored("series/no-end-mark-1"), None),
         (stored("series/another-end-mark-1"), None),
     ] {
@@ -168,4 +168,39 @@ fn the_position_follows_a_copy_and_a_loss() {
     let error = reader.read(&mut [0]).unwrap_err().downcast().unwrap();
     assert!(matches!(error, Error::Lost(lost) if lost == (10..SEGMENT as u64)));
     assert_eq!(reader.stream_position().unwrap(), SEGMENT as u64);
+}
+
+#[test]
+fn a_reopener_keeps_apart_two_places_that_share_a_file_key() {
+    let signing_key = SigningKey::generate().unwrap();
+    let encryptor = dead().key(key(1)).sign(signing_key).compress(1).build().unwrap();
+    let (series, label, parent, time, has_patches) = Default::default();
+    let [first, second] = [1, 2].map(|number| {
+        let mut writer = encryptor.writer(Vec::new()).unwrap();
+        writer.set_place(Place { series, number, label, parent, time, has_patches }).unwrap();
+        writer.write_all(b"text").unwrap();
+        writer.finish().unwrap()
+    });
+    let reopen = crate::unlock(Input::positioned(&first[..])).reopener();
+    let other = reopen(Container::open(Input::positioned(&second[..])).unwrap()).unwrap();
+    assert!(other.verify().unwrap().signature_verified());
+}
+
+#[test]
+fn a_check_with_signers_still_lists_the_damage() {
+    let mut file = stored("signatures/good-range");
+    file[1000] ^= 1;
+    let found = unlocked(&trusting(with_kit_key()), Input::positioned(&file[..])).verify().unwrap();
+    assert_eq!((found.lost().first(), found.signature_verified()), (Some(&(0..65_536)), false));
+}
+
+#[test]
+fn a_salvage_tells_a_cut_in_what_follows_the_last_segment() {
+    let faults_of_cut = |name| {
+        let file = stored(name);
+        let input = Input::positioned(&file[..file.len() - 3]).salvage(true);
+        unlocked(&with_kit_key(), input).verify().unwrap().other_faults().to_vec()
+    };
+    assert!(matches!(faults_of_cut("signatures/good")[..], [Error::BadSignature]));
+    assert!(matches!(faults_of_cut(ARCHIVE)[..], [Error::NoEndMark]));
 }

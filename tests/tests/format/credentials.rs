@@ -120,3 +120,14 @@ fn a_passphrase_is_its_whole_first_line() {
         assert_eq!(Passphrase::parse(file).unwrap_err(), expected);
     }
 }
+
+#[test]
+fn a_post_quantum_recipient_that_is_no_key_is_refused() {
+    let mut text = String::new();
+    let (prefix, bytes) =
+        (bech32::Hrp::parse("age1pq").unwrap(), [&[0xff; 1215][..], &[9]].concat());
+    let digits = bech32::ByteIterExt::bytes_to_fes(bytes.into_iter());
+    text.extend(bech32::Fe32IterExt::with_checksum::<bech32::Bech32>(digits, &prefix).chars());
+    let refusal = Recipient::parse_all(text.as_bytes()).unwrap_err().to_string();
+    assert!(refusal.contains(&CredentialError::InvalidPublicKey.to_string()), "{refusal}");
+}

@@ -11,17 +11,17 @@ use crate::{
 };
 
 /// What a run has before its records, and what a record has beside its plaintext.
-const START: usize = HEADER + 24;
-const FRAMING: usize = 22;
+pub const START: usize = HEADER + 24;
+pub const FRAMING: usize = 22;
 /// What a later run's header has beside.
 const LOG_SLOT: usize = 35;
 
-fn writer() -> Encryptor {
+pub fn writer() -> Encryptor {
     dead().key(key(1)).build().unwrap()
 }
 
 /// Adds a finished run, and returns where each of these records ends.
-fn append(log: &mut Vec<u8>, encryptor: &Encryptor, records: &[&[u8]]) -> Vec<usize> {
+pub fn append(log: &mut Vec<u8>, encryptor: &Encryptor, records: &[&[u8]]) -> Vec<usize> {
     let (end, mut written) = (LogEnd::of(&log[..]).unwrap(), Vec::new());
     let mut run = encryptor.log_writer(end, &mut written).unwrap();
     for record in records {
@@ -38,7 +38,7 @@ fn append(log: &mut Vec<u8>, encryptor: &Encryptor, records: &[&[u8]]) -> Vec<us
         .collect()
 }
 
-fn log_of(runs: &[&[&[u8]]]) -> Vec<u8> {
+pub fn log_of(runs: &[&[&[u8]]]) -> Vec<u8> {
     let mut log = Vec::new();
     runs.iter().for_each(|records| drop(append(&mut log, &writer(), records)));
     log
@@ -61,7 +61,7 @@ fn read(reader: &Decryptor, log: &[u8]) -> (Vec<u8>, Result<(), Error>) {
     (output, result)
 }
 
-fn salvage(log: &[u8]) -> (Vec<u8>, Findings) {
+pub fn salvage(log: &[u8]) -> (Vec<u8>, Findings) {
     crate::salvage::salvage(&decryptor(), Input::stream(log)).unwrap()
 }
 

@@ -1,6 +1,7 @@
 use sivcrypt_format::*;
 use sivcrypt_tests::pattern;
 
+use crate::answers::{stored, with_kit_key};
 use crate::{
     HEADER, SEGMENT, SUITES, both_inputs, dead, decryptor, key, open, passphrase, seal, unlock,
 };
@@ -120,4 +121,35 @@ fn adding_keeps_to_the_limits() {
         add((2..=255).map(key).fold(dead(), EncryptorBuilder::key)),
         Err(Error::TooManySlots)
     ));
+}
+
+#[test]
+fn an_archive_keeps_its_place() {
+    let archive = stored("series/end-mark-1");
+    let open = |file| Container::open(Input::positioned(file)).unwrap();
+    let place = open(&archive[..]).header().place().unwrap();
+    for old_slots in [OldSlots::Replace, OldSlots::Keep] {
+        let rekeyer = Rekeyer::new(dead().key(key(2)).build().ok(), old_slots);
+        let prepared = rekeyer.prepare(&with_kit_key(), open(&archive[..])).unwrap();
+        assert_eq!(prepared.header().place(), Some(place));
+    }
+}
+
+#[test]
+fn a_file_that_is_done_needs_no_old_credential() {
+    let file = seal(dead().key(key(1)), b"text");
+    for locks in [|| dead().key(key(2)), || dead().passphrase(passphrase("words"))] {
+        let done = rekey(file[..].into(), locks(), OldSlots::Replace).unwrap();
+        assert!(rekey(done[..].into(), locks(), OldSlots::Replace).unwrap() == done);
+    }
+}
+
+#[test]
+fn removing_drops_the_slots_that_open() {
+    let (file, mut changed) = (seal(dead().key(key(2)).key(key(1)), b"text"), Vec::new());
+    let container = Container::open(Input::positioned(&file[..])).unwrap();
+    let prepared = Rekeyer::new(None, OldSlots::Remove).prepare(&decryptor(), container).unwrap();
+    prepared.write(&mut changed).unwrap();
+    assert!(matches!(open(&decryptor(), &changed), Err(Error::NoMatch)));
+    assert_eq!(open(&Decryptor::new().key(key(2)), &changed).unwrap(), b"text");
 }
