@@ -7,6 +7,8 @@ mod hostile;
 #[cfg(unix)]
 mod marks;
 #[cfg(unix)]
+mod merging;
+#[cfg(unix)]
 mod model;
 #[cfg(unix)]
 mod patches;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use serde_json::json;
 use sivcrypt_tests::needs_programs;
 
 use super::super::tree::*;
@@ -180,4 +181,41 @@ fn locks_and_signatures_are_not_weakened_unasked() {
         home.run("inspect --json").arg(&archives(&home)[0]).succeeds().json()[0]["parity_percent"]
             == 5
     );
+}
+
+#[test]
+fn the_report_gives_each_reason_and_the_bytes() {
+    let home = with_nights(5);
+    let sizes = || Vec::from_iter(archives(&home).iter().map(|it| home.read(it).len()));
+    let removed: usize = sizes()[..3].iter().sum();
+    let report = home.run("prune -k key b --keep-last 3 --json").succeeds().json().remove(0);
+    let kept = report["kept"].as_array().unwrap().iter();
+    let kept = Vec::from_iter(kept.map(|it| json!([it["number"], it["merged"], it["reasons"]])));
+    let expected = json!([
+        [3, true, ["last"]],
+        [4, false, ["last", "the device may build on it"]],
+        [5, false, ["last", "newest"]]
+    ]);
+    assert_eq!((json!(kept), &report["dropped"]), (expected, &json!([1, 2])));
+    assert!(report["removed_bytes"] == removed && report["written_bytes"] == sizes()[0]);
+    assert!(report["folder"] == "b" && report["series"] == archives(&home)[0][2..10]);
+    let missing = home.run("prune -k key nowhere --keep-last 3 --json").finish().ended(1).json();
+    assert!(missing[0]["folder"] == "nowhere" && missing[0]["ok"] == false);
+}
+
+#[test]
+fn a_night_that_cannot_be_restored_goes_only_if_nothing_could_need_it() {
+    // Night 2 is lost, so 3 and 4 have a gap behind them. Night 6 is an upload that was cut.
+    let home = with_nights(4);
+    home.shell("rm b/*-00000002-*").succeeds();
+    home.run(NIGHT).arg("--full").succeeds();
+    let cut = "--to-command -- sh -c 'head -c 300 >b/{}; exit 1'";
+    home.shell(&format!("sivcrypt pack -k key t --snapshot state {cut}")).finish().ended(1);
+    night(&home);
+    let left = |rule| {
+        home.run(PRUNE).args(rule).succeeds();
+        Vec::from_iter(parents(&home).into_iter().map(|it| it.0))
+    };
+    assert_eq!(left("--keep-last 3"), [1, 3, 4, 5, 7]);
+    assert_eq!(left("--keep-last 2"), [5, 7]);
 }
