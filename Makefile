@@ -18,7 +18,7 @@ SOURCES = Cargo.toml Cargo.lock $(shell find cli crates -name '*.rs' -o -name '*
 # A type check has no use for the C library.
 WITHOUT_ZSTD = --config "target.$$(rustc --print host-tuple).zstd.rustc-link-lib=[]"
 
-.PHONY: build demo test test-python lint disks bench bench-arm hardware cross fuzz ct install uninstall dist
+.PHONY: build demo test test-python lint disks bench bench-arm hardware cross fuzz mutants ct install uninstall dist
 
 build: $(BINARY)
 
@@ -70,6 +70,9 @@ cross:
 
 fuzz:
 	scripts/fuzz.sh $(FUZZ_SECONDS)
+
+mutants:
+	scripts/mutants/run.sh
 
 ct:
 	scripts/ct.sh
