@@ -1,5 +1,5 @@
 //! `sivcrypt-format` frees no memory that still holds a secret, and prints none.
-//! This says nothing about copies on the stack or in registers.
+//! This says nothing about copies in registers, and little about those on the stack.
 
 #[allow(unsafe_code)]
 #[path = "wiping/freed.rs"]
@@ -225,6 +225,18 @@ fn argon2s_memory_and_result_are_wiped() {
 }
 
 #[test]
+fn a_passphrase_is_wiped_when_argon2_gets_no_memory() {
+    let inspection = Inspection::begin();
+    let cost = KdfCost::new((freed::TOO_LARGE >> 10) as u32, 1, 1).unwrap();
+    let freed = inspection.freed_by(|| {
+        let encryptor = Encryptor::builder().passphrase(passphrase()).kdf_cost(cost).build();
+        let result = encryptor.and_then(|it| it.encrypt(Input::positioned(SENTENCE), io::sink()));
+        assert_eq!(result.unwrap_err().to_string(), "out of memory: cannot allocate 262144 KiB");
+    });
+    freed.assert_free_of(&[PASSPHRASE.as_bytes()]);
+}
+
+#[test]
 fn plaintext_is_wiped_after_success_and_after_failure() {
     let inspection = Inspection::begin();
     // Each kernel spills other bytes to the stack, from where padding takes them to the heap.
@@ -280,6 +292,33 @@ fn plaintext_in_frames_is_wiped() {
         });
         freed.assert_free_of(&[SENTENCE]);
     }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_end_of_a_reader_wipes_the_dead_stack() {
+    use std::os::unix::fs::FileExt;
+
+    /// Gives the address of a copy that lies deeper than ordinary calls reach.
+    #[inline(never)]
+    fn spill() -> u64 {
+        let mut frame = [0; 24 << 10];
+        frame[..SENTENCE.len()].copy_from_slice(SENTENCE);
+        black_box(&frame).as_ptr() as u64
+    }
+
+    let _turn = Inspection::begin();
+    let file = encrypt(Encryptor::builder().key(key()), b"");
+    let reader = Decryptor::new().key(key()).threads(1).reader(&file[..]).unwrap();
+    let (memory, address) = (std::fs::File::open("/proc/self/mem").unwrap(), spill());
+    let is_there = || {
+        let mut bytes = [0; SENTENCE.len()];
+        memory.read_exact_at(&mut bytes, address).unwrap();
+        bytes == SENTENCE
+    };
+    assert!(is_there());
+    drop(reader);
+    assert!(!is_there());
 }
 
 /// The same text whatever the secrets leaves no room for any encoding of them.

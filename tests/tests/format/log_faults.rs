@@ -117,6 +117,28 @@ fn a_run_with_a_damaged_header_is_salvaged_however_it_arrives() {
 }
 
 #[test]
+fn a_run_with_a_damaged_header_does_not_wait_for_the_end() {
+    let mut log = log_of(&[&[b"a"]]);
+    let start = log.len();
+    append(&mut log, &writer(), &[&pattern(FULL), &pattern(1000)]);
+    log[start + 80] ^= 1;
+    let input = Input::stream(log.chain(Unreliable::new(b"", 1, 1).failing_at(Some(0))));
+    let mut rescued = Vec::new();
+    unlocked(&decryptor(), input.salvage(true)).copy_to(&mut rescued).unwrap_err();
+    assert!(rescued.len() > FULL);
+}
+
+#[test]
+fn two_failed_checks_do_not_end_a_salvage() {
+    let (mut log, long) = (Vec::new(), pattern(FULL));
+    let end = append(&mut log, &writer(), &[b"a", &long])[1];
+    log[end - 17] ^= 1;
+    let (mut log, _) = with_damaged_run(log, &dead().key(key(2)).build().unwrap(), &long);
+    append(&mut log, &writer(), &[b"b"]);
+    assert_eq!(salvage(&log).0, b"ab");
+}
+
+#[test]
 fn a_damaged_header_gives_no_record_whose_key_or_signature_is_missing() {
     let (log, end) = with_damaged_run(log_of(&[&[b"a"]]), &signing().0, b"b");
     assert_eq!([salvage(&log[..end]).0, salvage(&log[..end - 1]).0], [&b"ab"[..], b"a"]);

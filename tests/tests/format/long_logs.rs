@@ -67,6 +67,29 @@ fn damage_in_a_long_stretch_costs_its_record_alone() {
     }
 }
 
+/// Short records in front move the place at which one read of the file ends.
+#[test]
+fn a_fault_just_after_a_long_stretch_holds_back_the_good_records_behind_it() {
+    const STRETCH: usize = 48;
+    let (plaintext, short) = (pattern((STRETCH + 4) * RECORD), pattern(RECORD / 2));
+    let stranger = log_of(&pattern(3 * RECORD));
+    for count in 0..8 {
+        let mut damaged = Vec::new();
+        append(&mut damaged, SUITES[0], |run| {
+            (0..count).for_each(|_| run.write_all(&short).and_then(|()| run.flush()).unwrap());
+            run.write_all(&plaintext).unwrap();
+        });
+        let end = START + count * (short.len() + STORED - RECORD) + STRETCH * STORED;
+        let spliced = [&damaged[..end], &stranger].concat();
+        damaged[end + 1000] ^= 1;
+        for log in [damaged, spliced] {
+            let mut released = Vec::new();
+            decryptor().decrypt(Input::positioned(&log[..]), &mut released).unwrap_err();
+            assert_eq!(released.len(), count * short.len() + STRETCH * RECORD);
+        }
+    }
+}
+
 #[test]
 fn a_record_that_the_next_run_s_magic_completes_is_torn() {
     let plaintext = |salt| [&[salt][..], &pattern(120 * RECORD)].concat();

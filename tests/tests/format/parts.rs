@@ -120,8 +120,9 @@ fn an_index_is_read_by_the_table_unless_a_whole_read_has_passed_it() {
 
 #[test]
 fn a_seek_drops_what_was_read_ahead() {
-    let plaintext = pattern(12 * FRAME);
-    let file = seal(dead().key(key(1)).pad(true), &plaintext);
+    // Only frames that have to be expanded wait for another thread.
+    let plaintext = text(12 * FRAME);
+    let file = seal(dead().key(key(1)).compress(1), &plaintext);
     let (mut reader, mut part) =
         (unlock(Input::positioned(&file[..])).reader().unwrap(), vec![0; FRAME + 1]);
     for start in [0, 9 * FRAME, FRAME] {

@@ -11,6 +11,9 @@ const FRAGMENT: usize = 16;
 /// The log cannot grow from inside the allocator.
 const LOG_CAPACITY: usize = 128 << 20;
 
+/// The allocator refuses a block of this size, as a small machine would.
+pub const TOO_LARGE: usize = 256 << 20;
+
 static RECORDING: AtomicBool = AtomicBool::new(false);
 static OVERFLOWED: AtomicBool = AtomicBool::new(false);
 static LOG: Mutex<Vec<u8>> = Mutex::new(Vec::new());
@@ -24,6 +27,9 @@ static ALLOCATOR: Recorder = Recorder;
 // the block that growth leaves behind is seen too.
 unsafe impl GlobalAlloc for Recorder {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        if layout.size() >= TOO_LARGE {
+            return std::ptr::null_mut();
+        }
         // SAFETY: The caller's contract is the same. Zeroing keeps out an earlier owner's bytes.
         unsafe { System.alloc_zeroed(layout) }
     }
