@@ -4,7 +4,7 @@
 #
 #   scripts/mutants/run.sh [container] [container-again] [archives] [archives-again]    by default all
 #
-# A step runs the quick tests. Its `-again` runs the slow ones too, on what has survived so far.
+# A step runs the quick tests. Its `-again` runs the slow ones too, on the survivors that are not listed.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 cargo mutants --version &>/dev/null || cargo install cargo-mutants --locked
@@ -47,6 +47,10 @@ run_shard() {
         -- -- "${filters[@]}" -Zunstable-options --fail-fast || [[ $? == [23] ]]
 }
 
+# Lines move, so the list has none.
+listed() { grep '^crates/' scripts/mutants/harmless.txt | sort; }
+without_lines() { sed 's/:[0-9:]* /: /' "$@" | sort; }
+
 (($#)) || set -- container{,-again} archives{,-again}
 for step; do
     case $step in
@@ -65,11 +69,18 @@ for step; do
             exit 2
             ;;
     esac
-    survivors=$work/${step%-again}.survivors results=$work/results/$step shards=()
+    survivors=$work/${step%-again}.survivors results=$work/results/$step shards=() settled=
     if [[ $step == *-again ]]; then
-        [[ -s $survivors ]] || continue
-        # The files stay, since --re lets each deletion of a field through.
-        mapfile -t -O "${#chosen[@]}" chosen < <(sed 's/[][\\.*+?(){}|^$]/\\&/g; s/.*/--re=^&$/' "$survivors")
+        unlisted=$(comm -13 <(listed) <(without_lines "$survivors"))
+        [[ $unlisted ]] || continue
+        while read -r mutant; do
+            if grep -qxF "$(without_lines <<<"$mutant")" <<<"$unlisted"; then
+                # The files stay, since --re lets each deletion of a field through.
+                chosen+=("--re=^$(sed 's/[][\\.*+?(){}|^$]/\\&/g' <<<"$mutant")\$")
+            else
+                settled+=$mutant$'\n'
+            fi
+        done <"$survivors"
     fi
     rm -rf "$results"
     for ((core = 0; core < cores; core++)); do
@@ -77,11 +88,10 @@ for step; do
         shards+=($!)
     done
     for shard in "${shards[@]}"; do wait "$shard"; done
-    sort -V "$results"/*/mutants.out/missed.txt >"$survivors"
+    printf %s "$settled" | sort -V - "$results"/*/mutants.out/missed.txt >"$survivors"
     for outcome in caught timeout unviable missed; do
         echo "$step: $(cat "$results"/*/mutants.out/$outcome.txt | wc -l) $outcome"
     done
 done
-# Lines move, so the list has none.
-diff <(grep '^crates/' scripts/mutants/harmless.txt | sort) <(sed 's/:[0-9:]* /: /' "$work"/*.survivors | sort)
+diff <(listed) <(without_lines "$work"/*.survivors)
 echo 'each survivor is known to be harmless'
