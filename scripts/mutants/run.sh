@@ -88,6 +88,8 @@ for step; do
         shards+=($!)
     done
     for shard in "${shards[@]}"; do wait "$shard"; done
+    # A mutant that crashes the compiler would pass for one that does not compile.
+    if grep -rl 'the compiler unexpectedly panicked' "$results"; then exit 1; fi
     printf %s "$settled" | sort -V - "$results"/*/mutants.out/missed.txt >"$survivors"
     for outcome in caught timeout unviable missed; do
         echo "$step: $(cat "$results"/*/mutants.out/$outcome.txt | wc -l) $outcome"
