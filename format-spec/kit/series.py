@@ -75,6 +75,8 @@ def patches(kit: Kit) -> None:
         {"a": output(754, (251, 251))},
     )
     second_night("another-base", patch("c", copy(100, 251), pattern(100), "a"), {"c": output(100)})
+    touching = patch("a", copy(100, 0) + copy(50, 100), pattern(150))
+    second_night("copies-that-touch", touching, {"a": output(150)})
     pages = copy(502, 0) + hole(9000) + new(pattern(5000, 9502))
     content, zeros = pattern(502) + bytes(9000) + pattern(5000, 9502), (502, 9000)
     second_night("a-page-of-zeros", patch("a", pages, content), {"a": output(14_502, zeros)})

@@ -79,6 +79,29 @@ fn an_error_that_comes_at_close_is_reported_with_or_without_a_sync() {
     }
 }
 
+/// Patched files are closed and opened again, as the work moves from one night to another.
+#[needs_ptrace]
+#[test]
+fn an_error_at_the_first_close_of_a_patched_file_is_reported() {
+    let fixture = Fixture::new(SMALL);
+    fs::create_dir(fixture.path("tree")).unwrap();
+    for len in [SMALL / 2, SMALL] {
+        ["tree/a", "tree/b"].iter().for_each(|name| fixture.write(name, &fixture.sealed[..len]));
+        fixture.run("pack -k key tree --snapshot state --output-dir nights");
+    }
+    let (mut written, mut closes) = (None, 0);
+    let run = trace_failing(fixture.sivcrypt("unpack -T1 -k key nights -C out"), EDQUOT, |call| {
+        if call.kind == Kind::Write {
+            written = Some(call.file.clone());
+        }
+        let is_close = written.as_ref().is_some_and(|file| call.is(Kind::Close, file));
+        closes += u32::from(is_close);
+        is_close && closes == 1
+    });
+    run.assert_failure(1, "quota");
+    assert!(!fixture.path("out/tree/a").exists());
+}
+
 #[needs_ptrace]
 #[test]
 fn a_folder_that_cannot_be_synced_by_itself_still_takes_output() {

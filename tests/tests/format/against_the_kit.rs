@@ -90,9 +90,9 @@ fn check_readers(read: impl Fn(Unlocked, &mut Vec<u8>) -> Result<(), Error>, sal
             let mut released = Vec::new();
             let result = Container::open(input.salvage(case.0["salvage"] == true))
                 .and_then(|container| decryptor_for(case).unlock(container))
-                .and_then(|unlocked| match is_range {
-                    true => Ok(unlocked.range(Offset::FromStart(offset.unwrap_or(0)), length)),
-                    false => Ok(unlocked),
+                .map(|unlocked| match is_range {
+                    true => unlocked.range(Offset::FromStart(offset.unwrap_or(0)), length),
+                    false => unlocked,
                 })
                 .and_then(|unlocked| read(unlocked, &mut released));
             assert_eq!(class(result), case.text("result").replace("newer", "limit"), "{name}");

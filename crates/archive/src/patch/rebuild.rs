@@ -246,3 +246,62 @@ pub(crate) fn rebuild(
         job.settle(result, salvages)
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn pieces<const N: usize>(numbers: [[u64; 3]; N]) -> Vec<Piece> {
+        numbers.map(|[offset, len, at]| Piece { offset, len, at }).into()
+    }
+
+    fn numbers(pieces: &[Piece]) -> Vec<[u64; 3]> {
+        pieces.iter().map(|it| [it.offset, it.len, it.at]).collect()
+    }
+
+    #[test]
+    fn pieces_join_only_if_both_places_continue() {
+        for (next, expected) in [
+            ([5, 1, 7], vec![[2, 4, 4]]),
+            ([6, 1, 7], vec![[2, 3, 4], [6, 1, 7]]),
+            ([5, 1, 12], vec![[2, 3, 4], [5, 1, 12]]),
+        ] {
+            let (mut pushed, mut sorted) = (pieces([[2, 3, 4]]), pieces([next, [2, 3, 4]]));
+            push(&mut pushed, sorted[0]).unwrap();
+            sort(&mut sorted, |piece| piece.at);
+            assert_eq!([numbers(&pushed), numbers(&sorted)], [expected.clone(), expected]);
+        }
+    }
+
+    struct Untouched;
+
+    impl Canvas for Untouched {
+        fn describe(&mut self, _: usize, _: &Member) -> Result<(), Error> {
+            unreachable!()
+        }
+
+        fn put(&mut self, _: usize, _: u64, _: &[u8]) -> Result<u64, Error> {
+            unreachable!()
+        }
+
+        fn get(&mut self, _: usize, _: u64, _: &mut [u8]) -> Result<(), Error> {
+            unreachable!()
+        }
+    }
+
+    /// A salvage then needs no more of this version.
+    #[test]
+    fn a_piece_is_past_with_its_last_byte_and_takes_nothing_of_the_next_step() {
+        for (step, expected) in [
+            ((0, Step::Copy { from: 100, len: 10 }), &[[0, 6, 104]][..]),
+            ((10, Step::New(b"after a hole")), &[]),
+        ] {
+            let (top, wanted) = (Item { archive: 0, row: 0 }, pieces([[0, 6, 4]]));
+            let (floor, written, passed, next, lineage, failure) = Default::default();
+            let mut job =
+                Job { top, floor, base: top, wanted, written, passed, next, lineage, failure };
+            job.take(0, step, &mut Untouched).unwrap();
+            assert_eq!((&numbers(&job.next)[..], job.passed), (expected, 1));
+        }
+    }
+}

@@ -53,7 +53,8 @@ fn it_gives_the_same_tree_and_holds_only_what_changed() {
     let check = || {
         restore(&home, "");
         assert_same(&home, "t", "out/t");
-        assert!(home.path("out/t/sparse").metadata().unwrap().blocks() < 500);
+        let metadata = |name| home.path(format!("out/t/{name}")).metadata().unwrap();
+        assert!(metadata("sparse").blocks() < 500 && metadata("twin").nlink() == 2);
     };
     home.run(PRUNE).succeeds();
     check();
@@ -75,8 +76,7 @@ fn it_gives_the_same_tree_and_holds_only_what_changed() {
 fn a_file_that_was_read_in_part_stays_so_and_brings_back_no_deleted_one() {
     let in_part = |home: &Home, number| {
         home.write("t/file", noise(number as u64, 9_000_000));
-        let shrink = "--to-command -- sh -c '(head -c 1; truncate -s 9 t/file; cat) >b/{}'";
-        pack(home, number, shrink).ended(6);
+        pack(home, number, SHRINKING).ended(6);
     };
     for first in ["nothing", "a whole file", "a partial file", "a link"] {
         let home = home_with(&["t/other", "b/.keep"]);
@@ -104,4 +104,25 @@ fn a_file_that_was_read_in_part_stays_so_and_brings_back_no_deleted_one() {
         assert_eq!(parents(&home)[1], (3, Some(1)));
         assert!(says_so && third("after") == (content, first != "a whole file"), "{first}");
     }
+}
+
+#[needs_programs("faketime")]
+#[test]
+fn a_hard_link_keeps_its_content_when_its_target_has_moved_on() {
+    let home = home_with(&["t/other"]);
+    for (number, (change, status)) in (1..).zip([
+        ("true", 0),
+        ("echo old >target; ln target witness", 0),
+        ("echo new >next; mv next target; chmod 0 witness", 6),
+        ("rm -f witness", 0),
+        ("true", 0),
+    ]) {
+        home.shell(&format!("cd t; {change}")).succeeds();
+        pack(&home, number, "--output-dir b").ended(status);
+    }
+    home.run(PRUNE).succeeds();
+    assert_eq!(parents(&home)[1], (3, Some(1)));
+    home.run("unpack -q -k key b --at 3 --no-sync -C out").finish().ended(6);
+    home.assert_holds("out/t/target", "new\n");
+    home.assert_holds("out/t/witness", "old\n");
 }

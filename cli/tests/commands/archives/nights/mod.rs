@@ -26,6 +26,10 @@ use crate::harness::*;
 
 const NIGHT: &str = "pack -k key t --snapshot state --output-dir b --no-sync";
 
+/// Has a large `t/file` shrink while it is read.
+#[cfg(unix)]
+const SHRINKING: &str = "--to-command -- sh -c '(head -c 1; truncate -s 9 t/file; cat) >b/{}'";
+
 fn noise(seed: u64, len: usize) -> Vec<u8> {
     random_bytes(&mut Rng::with_seed(seed), len)
 }

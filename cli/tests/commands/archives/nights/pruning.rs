@@ -219,3 +219,25 @@ fn a_night_that_cannot_be_restored_goes_only_if_nothing_could_need_it() {
     assert_eq!(left("--keep-last 3"), [1, 3, 4, 5, 7]);
     assert_eq!(left("--keep-last 2"), [5, 7]);
 }
+
+#[needs_programs("flock")]
+#[test]
+fn it_waits_for_another_run_unless_it_changes_nothing() {
+    let home = with_nights(3);
+    let beside_another = |seconds, option| {
+        let prune = format!("\"$BINARY\" {PRUNE} --keep-last 1 {option}");
+        home.shell(&format!("flock b timeout {seconds} {prune}")).finish().status
+    };
+    assert_eq!(beside_another(1, ""), 124);
+    assert_eq!(beside_another(60, "--dry-run"), 0);
+    assert_eq!(archives(&home).len(), 3);
+}
+
+#[test]
+fn it_names_a_missing_credential_and_a_file_with_no_header() {
+    let home = with_nights(3);
+    home.run("prune b --keep-last 1").finish().says("no credential was given");
+    let last = archives(&home).pop().unwrap();
+    home.write("b/unknown.siv", &home.read(last)[..50]);
+    home.run(PRUNE).args("--keep-last 1").fails(6, "unknown which night");
+}

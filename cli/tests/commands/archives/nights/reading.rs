@@ -134,6 +134,47 @@ fn salvage_goes_back_past_damage_and_into_an_earlier_chain() {
 }
 
 #[test]
+fn salvage_loses_a_patched_file_only_if_it_needs_the_damaged_bytes() {
+    const LEN: usize = 3 << 20;
+    let home = Home::new();
+    home.write("t/grown", noise(1, LEN));
+    home.write("t/shrunk", noise(2, LEN));
+    night(&home);
+    home.shell("echo more >>t/grown && truncate -s 100K t/shrunk").succeeds();
+    assert!(night(&home) < 10_000);
+    let full = &archives(&home)[0];
+    home.write(full, flipped(&home.read(full), &[LEN - 500_000, 2 * LEN - 500_000]));
+    home.run("unpack -k key b -C out --salvage").fails(4, "t/grown: lost");
+    assert_eq!(files_in(&home, "out"), ["t/shrunk"]);
+    home.assert_holds("out/t/shrunk", home.read("t/shrunk"));
+}
+
+#[test]
+fn salvage_does_not_go_back_to_a_file_that_was_read_in_part() {
+    let home = home_with(&["t/other", "b/.keep"]);
+    home.write("t/file", noise(1, 9_000_000));
+    home.shell(&format!("sivcrypt pack -T1 -k key t --snapshot state {SHRINKING}"))
+        .finish()
+        .ended(6);
+    home.write("t/file", noise(2, 300_000));
+    night(&home);
+    let last = archives(&home).pop().unwrap();
+    home.write(&last, flipped(&home.read(&last), &[150_000]));
+    home.run("unpack -k key b -C out --salvage").fails(4, "t/file: lost");
+    assert_eq!(files_in(&home, "out"), ["t/other"]);
+}
+
+#[test]
+fn a_patched_file_takes_the_name_of_the_only_link_that_is_asked_for() {
+    let home = with_nights(1);
+    home.shell("ln t/log t/twin && echo more >>t/log").succeeds();
+    assert!(night(&home) < 10_000);
+    restore(&home, "--only t/twin");
+    assert_eq!(files_in(&home, "out"), ["t/twin"]);
+    home.assert_holds("out/t/twin", home.read("t/log"));
+}
+
+#[test]
 fn changes_need_only_their_own_archive() {
     let home = with_nights(2);
     home.shell("rm t/1 && echo >t/3 && echo >>t/log").succeeds();
