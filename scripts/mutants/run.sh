@@ -62,7 +62,7 @@ for step; do
         archives | archives-again)
             chosen=("${archives[@]/#/--file=crates/}") packages=(sivcrypt) targets=(--test=commands) seconds=30
             filters=(kit::unpacking nights:: --skip={model,restic,writing})
-            [[ $step == archives ]] || filters=(kit::unpacking nights::) seconds=90
+            [[ $step == archives ]] || packages+=(sivcrypt-archive) targets+=(--lib --test=faults) filters=(kit::unpacking nights:: patch:: patched) seconds=90
             ;;
         *)
             echo "error: no step is called $step" >&2
