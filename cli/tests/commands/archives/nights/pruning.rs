@@ -106,6 +106,7 @@ fn the_calendar_is_refused_for_a_clock_that_is_wrong() {
         home.run(PRUNE).args("--keep-last 1").succeeds();
         assert_eq!(archives(&home).len(), 2);
     }
+    with_nights(1).run(PRUNE).args("--keep-daily 1").succeeds();
 }
 
 #[test]
@@ -240,4 +241,13 @@ fn it_names_a_missing_credential_and_a_file_with_no_header() {
     let last = archives(&home).pop().unwrap();
     home.write("b/unknown.siv", &home.read(last)[..50]);
     home.run(PRUNE).args("--keep-last 1").fails(6, "unknown which night");
+}
+
+#[test]
+fn a_file_that_only_its_name_places_is_never_removed() {
+    let home = with_nights(4);
+    let first = archives(&home).remove(0);
+    home.shell(&format!("cp {first} b/copy && truncate -s 50 {first}")).succeeds();
+    home.run(PRUNE).args("--keep-last 1").succeeds();
+    assert!(home.path(&first).exists() && !home.path("b/copy").exists());
 }
