@@ -252,7 +252,7 @@ impl EncryptorBuilder {
         };
         keys.check_mix(&[], keys.all_locks())?;
         Ok(Encryptor {
-            keys: keys.into(),
+            keys: keys.shared(),
             openers: openers.into(),
             passphrase,
             kdf_cost: self.kdf_cost,

@@ -12,6 +12,7 @@ use crate::base::error::Error;
 use crate::base::kdf_cost::KdfCost;
 use crate::base::secret::{Extractor, Secret};
 use crate::base::threads::{Helpers, Threads};
+use crate::base::wiped_box::WipedBox;
 use crate::credential::passphrase::Passphrase;
 use crate::credential::traits::Wrap;
 use crate::encoding::encoded::{Encoded, Encoding};
@@ -20,7 +21,7 @@ use crate::io::held::Held;
 use crate::io::input::{Input, Source};
 use crate::io::measured::Measured;
 use crate::io::transfer::read_fully;
-use crate::keys::derivation::{Basis, KeyMaker};
+use crate::keys::derivation::{Basis, KeyMaker, SharedKeyMaker};
 use crate::keys::keyring::Keyring;
 use crate::parallel::fingerprint::Fingerprint;
 use crate::parallel::input::{BatchInput, Feed};
@@ -50,7 +51,7 @@ use crate::wire::layout::{Layout, SEGMENT_SIZE};
 /// ```
 #[derive(Clone)]
 pub struct Encryptor {
-    pub(super) keys: Arc<KeyMaker>,
+    pub(super) keys: SharedKeyMaker,
     /// The locks that also open files.
     pub(super) openers: Arc<Keyring>,
     /// With its salt.
@@ -169,7 +170,7 @@ impl Encryptor {
         Ok(Writer::new(match self.framing {
             None => Body::Plain(SegmentWriter::new(keys, output, Helpers::none())?),
             Some(framing) => {
-                Body::Framed(FrameWriter::new(keys, output, framing, self.threads)?.into())
+                Body::Framed(WipedBox::new(FrameWriter::new(keys, output, framing, self.threads)?))
             }
         }))
     }
@@ -190,7 +191,7 @@ impl Encryptor {
         &self,
         first: &[u8],
         file: &Measured,
-    ) -> Result<(Arc<KeyMaker>, Option<Fingerprint>), Error> {
+    ) -> Result<(SharedKeyMaker, Option<Fingerprint>), Error> {
         // A deterministic writer has no noise of its own.
         let noise = if self.deterministic { entropy::noise() } else { Zeroizing::default() };
         let mut fingerprint =
@@ -203,7 +204,7 @@ impl Encryptor {
         });
         let whole = Secret::from_slice(hash.as_bytes()).expect("a hash has 32 bytes");
         let basis = if self.deterministic { Basis::Deterministic } else { Basis::StartAndWhole };
-        Ok((KeyMaker { basis: basis(whole), ..KeyMaker::clone(&self.keys) }.into(), fingerprint))
+        Ok((KeyMaker { basis: basis(whole), ..KeyMaker::clone(&self.keys) }.shared(), fingerprint))
     }
 
     /// Seals what follows the first segment, and returns the length of all.

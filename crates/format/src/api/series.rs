@@ -69,7 +69,7 @@ impl Encryptor {
             slot::PASSPHRASE => salted.clone(),
             _ => lock.clone(),
         });
-        let keys = KeyMaker { locks: locks.collect(), ..KeyMaker::clone(&self.keys) }.into();
+        let keys = KeyMaker { locks: locks.collect(), ..KeyMaker::clone(&self.keys) }.shared();
         Ok(Self {
             keys,
             passphrase: Some((passphrase.clone(), kdf.salt)),

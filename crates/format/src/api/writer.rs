@@ -2,6 +2,7 @@ use std::io::{self, Write};
 
 use super::sticky::Sticky;
 use crate::base::error::Error;
+use crate::base::wiped_box::WipedBox;
 use crate::frames::writer::FrameWriter;
 use crate::parallel::writer::SegmentWriter;
 use crate::wire::position::Place;
@@ -27,7 +28,7 @@ pub struct Writer<W>(Sticky<Body<W>>);
 #[allow(clippy::large_enum_variant, reason = "the usual kind needs no allocation")]
 pub(super) enum Body<W> {
     Plain(SegmentWriter<W>),
-    Framed(Box<FrameWriter<W>>),
+    Framed(WipedBox<FrameWriter<W>>),
 }
 
 impl<W: Write> Writer<W> {
@@ -78,7 +79,7 @@ impl<W: Write> Writer<W> {
     pub fn finish(self) -> Result<W, Error> {
         match self.0.into_inner()? {
             Body::Plain(segments) => segments.finish(),
-            Body::Framed(frames) => frames.finish(&[]),
+            Body::Framed(frames) => frames.into_inner().finish(&[]),
         }
     }
 
@@ -87,7 +88,7 @@ impl<W: Write> Writer<W> {
     pub fn finish_with_index(self, index: &[u8]) -> Result<W, Error> {
         match self.0.into_inner()? {
             Body::Plain(_) => Err(Error::NoFrames),
-            Body::Framed(frames) => frames.finish(index),
+            Body::Framed(frames) => frames.into_inner().finish(index),
         }
     }
 }

@@ -4,6 +4,7 @@ use zeroize::Zeroize;
 
 /// A box whose every byte is wiped on drop. A value's padding and unused variants are copied from
 /// the stack, where the kernels spill keys and plaintext, and the value cannot wipe them itself.
+#[derive(Clone)]
 pub(crate) struct WipedBox<T>(Vec<T>);
 
 impl<T> WipedBox<T> {

@@ -1,7 +1,6 @@
 //! From plaintext to frames.
 
 use std::io::{Read, Write};
-use std::sync::Arc;
 
 use super::codec::Codec;
 use super::contexts::Compressor;
@@ -11,7 +10,7 @@ use crate::base::error::Error;
 use crate::base::threads::{Helpers, Threads};
 use crate::encoding::encoded::Encoded;
 use crate::io::transfer::{ZEROS, read_fully};
-use crate::keys::derivation::KeyMaker;
+use crate::keys::derivation::SharedKeyMaker;
 use crate::parallel::queue::{JOBS_PER_THREAD, Queue};
 use crate::parallel::writer::{self, SegmentWriter};
 use crate::wire::layout::SEGMENT_SIZE;
@@ -51,7 +50,7 @@ struct Output<W> {
 
 impl<W: Write> FrameWriter<W> {
     pub fn new(
-        keys: Arc<KeyMaker>,
+        keys: SharedKeyMaker,
         output: Encoded<W>,
         framing: Framing,
         threads: Threads,

@@ -55,7 +55,13 @@ pub(crate) enum Basis {
     Deterministic(Secret),
 }
 
+pub(crate) type SharedKeyMaker = Arc<WipedBox<KeyMaker>>;
+
 impl KeyMaker {
+    pub fn shared(self) -> SharedKeyMaker {
+        WipedBox::new(self).into()
+    }
+
     /// What the specification calls the root: one secret from which all else of a header comes.
     pub fn root(&self, purpose: Purpose, binding: &Binding, content: &[&[u8]]) -> Secret {
         let start = Extractor::new("sivcrypt/v1 seed")

@@ -13,7 +13,7 @@ use crate::base::error::Error;
 use crate::base::threads::Helpers;
 use crate::base::wiped_box::WipedBox;
 use crate::encoding::encoded::Encoded;
-use crate::keys::derivation::KeyMaker;
+use crate::keys::derivation::SharedKeyMaker;
 use crate::stream::sealer::Sealer;
 use crate::wire::layout::SEGMENT_SIZE;
 use crate::wire::params::Flag;
@@ -24,7 +24,7 @@ pub(crate) const MEMORY: usize = 2 * (JOBS_PER_THREAD + 1) * BATCH_MEMORY;
 
 /// Gathers bytes into segments, and seals them. It must not be used after an error.
 pub(crate) struct SegmentWriter<W> {
-    keys: Arc<KeyMaker>,
+    keys: SharedKeyMaker,
     output: Encoded<W>,
     helpers: Helpers,
     stage: Stage,
@@ -70,7 +70,7 @@ impl Job for Stitch {
 }
 
 impl<W: Write> SegmentWriter<W> {
-    pub fn new(keys: Arc<KeyMaker>, output: Encoded<W>, helpers: Helpers) -> Result<Self, Error> {
+    pub fn new(keys: SharedKeyMaker, output: Encoded<W>, helpers: Helpers) -> Result<Self, Error> {
         let stage = Stage::First(Buffer::new(SEGMENT_SIZE)?);
         Ok(Self { keys, output, helpers, stage, filled: 0 })
     }

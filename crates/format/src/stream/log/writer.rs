@@ -1,10 +1,9 @@
 use std::io::{IoSlice, Read, Write};
-use std::sync::Arc;
 
 use crate::base::buffer::Buffer;
 use crate::base::error::Error;
 use crate::io::transfer;
-use crate::keys::derivation::{KeyMaker, Purpose};
+use crate::keys::derivation::{Purpose, SharedKeyMaker};
 use crate::keys::signature::Transcript;
 use crate::stream::segment::SegmentCipher;
 use crate::wire::layout::{TAG_SIZE, Tag};
@@ -23,7 +22,7 @@ pub(crate) struct Chain {
 
 /// Writes one run. It must not be used after an error.
 pub(crate) struct RunWriter<W> {
-    keys: Arc<KeyMaker>,
+    keys: SharedKeyMaker,
     binding: Binding,
     link: Link,
     position: Position,
@@ -36,7 +35,7 @@ pub(crate) struct RunWriter<W> {
 
 impl<W: Write> RunWriter<W> {
     pub fn new(
-        keys: Arc<KeyMaker>,
+        keys: SharedKeyMaker,
         binding: Binding,
         (link, position): (Link, Position),
         output: W,
