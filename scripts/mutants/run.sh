@@ -22,7 +22,7 @@ mkdir -p "$work"
 ln -sfn "$(realpath ../shared)" "$work/shared"
 unset CARGO_TARGET_DIR
 # A small change then rebuilds little.
-export CARGO_PROFILE_DEV_{DEBUG=false,LTO=off,CODEGEN_UNITS=4096} RUST_BACKTRACE=0
+export CARGO_INCREMENTAL=1 CARGO_PROFILE_DEV_{DEBUG=false,LTO=off,CODEGEN_UNITS=4096} RUST_BACKTRACE=0
 [[ ! -w /dev/shm ]] || export TMPDIR=/dev/shm
 # A loop that never ends must not take all memory.
 ulimit -d $((4 << 20))
