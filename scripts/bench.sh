@@ -6,7 +6,7 @@ source scripts/cross/toolchain.sh
 
 target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 
-need_packages openssl time cc:gcc par2 zstd sqlite3 rdiff faketime debugfs:e2fsprogs fincore:util-linux-extra
+need_packages openssl time cc:gcc par2 zstd sqlite3 rdiff borg:borgbackup faketime debugfs:e2fsprogs fincore:util-linux-extra
 # The newest age is the fairest peer. Without Go, the system's will do, and the report names it.
 scripts/age-tools.sh >/dev/null || need_packages age
 # ISA-L has GFNI from 2.31 on, which Debian 12 lacks. The report names the version here too.

@@ -25,11 +25,12 @@ pub fn describe() -> String {
 
 pub fn peers() -> String {
     format!(
-        "age {}, OpenSSL {}, coreutils {}, restic {}, zstd {}, tar {}, and the crates in `Cargo.lock`",
+        "age {}, OpenSSL {}, coreutils {}, restic {}, borg {}, zstd {}, tar {}, and the crates in `Cargo.lock`",
         version("age", "--version"),
         version("openssl", "version"),
         version("dd", "--version"),
         version("restic", "version"),
+        version("borg", "--version"),
         version("zstd", "-qV"),
         version("tar", "--version"),
     )

@@ -1,9 +1,11 @@
-//! Nightly backups of files that change, beside rdiff and restic.
+//! Nightly backups of files that change, beside rdiff, restic, borg and age.
+
+use std::array::from_fn;
 
 use crate::archives::RESTIC;
 use crate::measure::{median, once, paired};
-use crate::report::Report;
 use crate::report::Target::{AtLeast, AtMost};
+use crate::report::{Report, Target, rounded};
 use crate::shell::{GIB, Scratch, scaled};
 
 const NIGHT: &str = "sivcrypt pack -k key tree --snapshot state --output-dir nights";
@@ -28,14 +30,56 @@ fn log_lines(count: u64) -> String {
     )
 }
 
-/// What some nights have cost, each but the first.
-#[derive(Default)]
+const BORG: &str = "BORG_PASSPHRASE=bench BORG_BASE_DIR=$PWD borg";
+
+/// A way to store a night.
+struct Tool {
+    name: &'static str,
+    start: String,
+    night: String,
+    /// The folder that grows by what is sent.
+    store: String,
+}
+
+/// Ours, restic, and then the others. All compress with zstd at its usual level.
+fn tools() -> [Tool; 5] {
+    let borg = |name, folder, options| Tool {
+        name,
+        start: format!("{BORG} init -e repokey {folder}"),
+        night: format!("{BORG} create -C zstd,3 {options} {folder}::$(date +%s%N) tree"),
+        store: format!("{folder}/data"),
+    };
+    [
+        Tool {
+            name: "sivcrypt",
+            start: "true".into(),
+            night: NIGHT.into(),
+            store: "nights".into(),
+        },
+        Tool {
+            name: "restic",
+            start: format!("{RESTIC} -r repository init"),
+            night: format!("{RESTIC} -r repository backup tree"),
+            store: "repository".into(),
+        },
+        borg("borg", "coarse", ""),
+        borg("borg, 4 KiB chunks", "fine", "--chunker-params buzhash,10,23,12,4095"),
+        Tool {
+            name: "tar, zstd and age",
+            start: "mkdir whole".into(),
+            night: "tar cSf - tree | zstd -3 -T0 | age -R age.pub -o whole/$(date +%s%N)".into(),
+            store: "whole".into(),
+        },
+    ]
+}
+
+/// What a night after the first has cost each of the [`tools`].
 struct Costs {
-    ours: f64,
-    restic: f64,
-    rdiff: f64,
-    /// Seconds for each night: ours, and restic's.
-    times: Vec<(f64, f64)>,
+    /// The mean.
+    megabytes: [f64; 5],
+    /// The median.
+    seconds: [f64; 5],
+    rdiff_megabytes: f64,
 }
 
 /// rdiff gets `tree/data`, if there is such a file.
@@ -45,25 +89,37 @@ fn some_nights(
     nights: u64,
     change: impl Fn(u64) -> String,
 ) -> Costs {
-    let (backup, mut costs) = (format!("{RESTIC} -r repository backup tree"), Costs::default());
-    scratch.shell(&format!("mkdir tree; {start}; {NIGHT}; {RESTIC} -r repository init; {backup}"));
-    let (has_data, before) =
-        (scratch.path("tree/data").exists(), ["nights", "repository"].map(|it| scratch.size(it)));
-    for night in 2..=scaled(nights).max(3) {
+    let (tools, nights) = (tools(), scaled(nights).max(3));
+    scratch.shell(&format!("mkdir tree; {start}"));
+    let before = tools.each_ref().map(|tool| {
+        scratch.shell(&format!("{}; {}", tool.start, tool.night));
+        scratch.size(&tool.store)
+    });
+    let (has_data, mut rdiff, mut times) = (scratch.path("tree/data").exists(), 0.0, Vec::new());
+    for night in 2..=nights {
         let signature =
             if has_data { "rdiff -f -b 4096 signature tree/data signature;" } else { "" };
         scratch.shell(&format!("{signature} {}; sleep 0.03", change(night)));
         if has_data {
             scratch.shell("rdiff delta signature tree/data | zstd -3 >delta");
-            costs.rdiff += scratch.size("delta");
+            rdiff += scratch.size("delta");
         }
-        costs.times.push((scratch.shell(NIGHT), scratch.shell(&backup)));
+        times.push(tools.each_ref().map(|tool| scratch.shell(&tool.night)));
     }
+    let mean = |bytes: f64| bytes / 1e6 / (nights - 1) as f64;
     Costs {
-        ours: scratch.size("nights") - before[0],
-        restic: scratch.size("repository") - before[1],
-        ..costs
+        megabytes: from_fn(|tool| mean(scratch.size(&tools[tool].store) - before[tool])),
+        seconds: from_fn(|tool| median(times.iter().map(|night| night[tool]).collect())),
+        rdiff_megabytes: mean(rdiff),
     }
+}
+
+/// For the README.
+fn comparison(lines: &[(&str, [f64; 5])]) -> String {
+    let names = tools().map(|tool| tool.name).join(" | ");
+    let rows =
+        lines.iter().map(|(work, it)| format!("| {work} | {} |\n", it.map(rounded).join(" | ")));
+    format!("| One night | {names} |\n|---|--:|--:|--:|--:|--:|\n{}", String::from_iter(rows))
 }
 
 pub fn changing_files(report: &mut Report) {
@@ -91,27 +147,36 @@ pub fn changing_files(report: &mut Report) {
         format!("head -c 1M /dev/urandom >new; debugfs -w -R 'write new new-{night}' tree/image")
     });
 
-    report.table("The bytes of all nights after the first", "MB");
-    let megabytes = |ours: f64, peer: f64| once(ours / 1e6, peer / 1e6);
-    for (work, costs) in [("A SQLite file", &of_database), ("Its SQL dump", &of_dump)] {
-        report.row(
-            work,
-            "`rdiff -b 4096`, then `zstd -3`",
-            megabytes(costs.ours, costs.rdiff),
-            AtMost(1.15),
-        );
-        report.row(work, "restic", megabytes(costs.ours, costs.restic), AtMost(0.05));
-    }
-    for (work, costs) in
-        [("A log that grows and rotates", of_log), ("A disk image with one new file", of_image)]
-    {
-        report.row(work, "restic", megabytes(costs.ours, costs.restic), AtMost(1.0));
+    report.notes.push(comparison(&[
+        ("MB, for a SQLite file that grows", of_database.megabytes),
+        ("MB, for a log that rotates", of_log.megabytes),
+        ("MB, for a disk image with a new file", of_image.megabytes),
+        ("Seconds, for the SQLite file", of_database.seconds),
+    ]));
+    report.table("The bytes of a night after the first, on average", "MB");
+    for (work, costs, of_restic) in [
+        ("A SQLite file", &of_database, 0.05),
+        ("Its SQL dump", &of_dump, 0.05),
+        ("A log that grows and rotates", &of_log, 1.0),
+        ("A disk image with one new file", &of_image, 1.0),
+    ] {
+        let [ours, peers @ ..] = costs.megabytes;
+        if costs.rdiff_megabytes > 0.0 {
+            let pair = once(ours, costs.rdiff_megabytes);
+            report.row(work, "`rdiff -b 4096`, then `zstd -3`", pair, AtMost(1.15));
+        }
+        for (tool, theirs) in tools()[1..].iter().zip(peers) {
+            let target = if tool.name == "restic" { AtMost(of_restic) } else { Target::None };
+            report.row(work, tool.name, once(ours, theirs), target);
+        }
     }
 
     report.table("The speed of those with the SQLite file", "runs/s");
-    let [ours, theirs] =
-        [0, 1].map(|side| median(of_database.times.iter().map(|it| [it.0, it.1][side]).collect()));
-    report.row("One night", "`restic backup`", once(1.0 / ours, 1.0 / theirs), AtLeast(2.0));
+    let [ours, peers @ ..] = of_database.seconds;
+    for (tool, theirs) in tools()[1..].iter().zip(peers) {
+        let target = if tool.name == "restic" { AtLeast(2.0) } else { Target::None };
+        report.row("One night", tool.name, once(1.0 / ours, 1.0 / theirs), target);
+    }
     let (ours, theirs) = (
         "sivcrypt unpack -k key nights -C out; cmp out/tree/data tree/data",
         format!("{RESTIC} -r repository restore latest --target out; cmp out/tree/data tree/data"),

@@ -66,13 +66,12 @@ fn ratio_and_rate(Figure { pair, unit, .. }: &Figure) -> String {
     format!("**{}** ± {:.2}, at {} {unit}", rounded(pair.ratio), pair.spread, rounded(pair.ours))
 }
 
-/// A page, with `markdown` in place of what stands between its two markers.
-fn filled(root: &Path, page: &'static str, marker: &str, markdown: &str) -> (&'static str, String) {
-    let text = fs::read_to_string(root.join(page)).expect("the page exists");
+/// `text`, with `markdown` in place of what stands between two markers.
+fn filled(text: &str, marker: &str, markdown: &str) -> String {
     let (open, close) = (format!("<!-- bench:{marker} -->"), format!("<!-- /bench:{marker} -->"));
     let (before, after) =
         text.split_once(&open).zip(text.split_once(&close)).expect("the page has its markers");
-    (page, format!("{}{open}\n\n{}\n\n{close}{}", before.0, markdown.trim_end(), after.1))
+    format!("{}{open}\n\n{}\n\n{close}{}", before.0, markdown.trim_end(), after.1)
 }
 
 /// Each page's path from `root`, and its new text.
@@ -91,9 +90,9 @@ pub fn rewritten(root: &Path, reports: &[(Section, Report)]) -> Vec<(&'static st
 
     let all = || reports.iter().map(|entry| &entry.1);
     let headlines = || all().flat_map(|report| &report.figures).filter(|figure| figure.is_headline);
-    let notes: Vec<_> = all().flat_map(|report| report.notes.clone()).collect();
+    let notes = |section| String::from_iter(of(section).flat_map(|report| report.notes.clone()));
     let ratios = table(headlines(), |figure| rounded(figure.pair.ratio));
-    let readme = format!("{measured}\n{ratios}\n{}", notes.join("\n"));
+    let readme = format!("{measured}\n{ratios}\n{}", notes(Section::Options));
 
     let label = |figure: &Figure| format!("{}, against {}", figure.work, figure.peer);
     let bars: Vec<_> = headlines()
@@ -101,19 +100,17 @@ pub fn rewritten(root: &Path, reports: &[(Section, Report)]) -> Vec<(&'static st
         .map(|figure| (label(figure).replace('`', ""), figure.pair.ratio))
         .collect();
 
+    let read = |page| fs::read_to_string(root.join(page)).expect("the page exists");
+    let with = |page, marker, markdown: &str| (page, filled(&read(page), marker, markdown));
     let mut pages = vec![
-        filled(root, "docs/performance.md", "performance", &performance),
-        filled(root, "README.md", "headlines", &readme),
+        with("README.md", "headlines", &readme),
+        with("docs/performance.md", "performance", &performance),
         ("docs/performance.svg", chart::draw(&machine::describe(), &bars)),
     ];
     if of(Section::Nights).next().is_some() {
-        pages.push(filled(
-            root,
-            "docs/papers.md",
-            "papers",
-            &(measured + &printed(Section::Papers)),
-        ));
-        pages.push(filled(root, "docs/nights.md", "nights", &nights));
+        pages[0].1 = filled(&pages[0].1, "uplink", &notes(Section::Nights));
+        pages.push(with("docs/papers.md", "papers", &(measured + &printed(Section::Papers))));
+        pages.push(with("docs/night-costs.md", "nights", &nights));
     }
     pages
 }

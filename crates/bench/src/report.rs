@@ -26,7 +26,7 @@ pub struct Report {
     /// All that was printed, but for the targets.
     pub markdown: String,
     pub figures: Vec<Figure>,
-    /// Sentences for the README.
+    /// Markdown for the README.
     pub notes: Vec<String>,
     unit: String,
 }
