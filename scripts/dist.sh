@@ -15,8 +15,9 @@ read -r -a emulator <<<"$(device_emulator "$target")"
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 
-# The linker leaves tables that only a debugger reads.
-"$(rustc --print sysroot)/lib/rustlib/$(rustc --print host-tuple)/bin/rust-objcopy" --strip-all "$built" "$stage/sivcrypt"
+# The linker leaves tables that only a debugger reads. Outside rustc, this tool may not find its LLVM.
+sysroot=$(rustc --print sysroot)
+LD_LIBRARY_PATH=$sysroot/lib "$sysroot/lib/rustlib/$(rustc --print host-tuple)/bin/rust-objcopy" --strip-all "$built" "$stage/sivcrypt"
 if readelf --program-headers --dynamic "$stage/sivcrypt" | grep -E 'INTERP|NEEDED'; then
     echo 'error: the binary is not static' >&2
     exit 1
