@@ -77,9 +77,12 @@ fn dropping_a_segment_wipes_its_keys_and_the_weight_of_its_link() {
         segment
     };
     let [hash_key, cipher_key] = hash_keys::gcm_siv(&KEY, &[3; 12]);
+    // The weight is kept as a number, so in the CPU's order of bytes.
+    let weight = powers(&hash_key, BLOCKS + 2).pop().unwrap();
+    let weight = u128::from_le_bytes(weight.try_into().unwrap()).to_ne_bytes();
     for backend in Backend::available() {
         let mut secrets = table(&hash_key, backend);
-        secrets.extend([cipher_key.clone(), powers(&hash_key, BLOCKS + 2).pop().unwrap()]);
+        secrets.extend([cipher_key.clone(), weight.to_vec()]);
         wipes(hashed_by(&Aes256GcmSiv::with_backend(&KEY.into(), backend)), &secrets);
         wipes(
             hashed_by(&ChaCha20Poly1305Psiv::with_backend(&KEY.into(), backend)),
