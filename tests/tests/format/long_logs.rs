@@ -67,25 +67,34 @@ fn damage_in_a_long_stretch_costs_its_record_alone() {
     }
 }
 
-/// Short records in front move the place at which one read of the file ends.
+/// Short records in front move the place at which one read of the file ends. A range that starts
+/// at the fault keeps the records before it from the other cores.
 #[test]
-fn a_fault_just_after_a_long_stretch_holds_back_the_good_records_behind_it() {
-    const STRETCH: usize = 48;
-    let (plaintext, short) = (pattern((STRETCH + 4) * RECORD), pattern(RECORD / 2));
-    let stranger = log_of(&pattern(3 * RECORD));
-    for count in 0..8 {
-        let mut damaged = Vec::new();
-        append(&mut damaged, SUITES[0], |run| {
-            (0..count).for_each(|_| run.write_all(&short).and_then(|()| run.flush()).unwrap());
-            run.write_all(&plaintext).unwrap();
-        });
-        let end = START + count * (short.len() + STORED - RECORD) + STRETCH * STORED;
-        let spliced = [&damaged[..end], &stranger].concat();
+fn a_fault_just_after_a_stretch_holds_back_the_good_records_behind_it() {
+    let short = pattern(RECORD / 2);
+    for (stretch, count) in [2, 48].into_iter().flat_map(|it| (0..8).map(move |count| (it, count)))
+    {
+        let log_with = |byte| {
+            let mut log = Vec::new();
+            append(&mut log, SUITES[0], |run| {
+                (0..count).for_each(|_| run.write_all(&short).and_then(|()| run.flush()).unwrap());
+                run.write_all(&vec![byte; (stretch + 4) * RECORD]).unwrap();
+            });
+            log
+        };
+        let end = START + count * (short.len() + STORED - RECORD) + stretch * STORED;
+        let (mut damaged, mut other) = (log_with(1), log_with(2));
+        other.truncate(end);
+        append(&mut other, SUITES[0], |run| run.write_all(&pattern(3 * RECORD)).unwrap());
+        let spliced = [&damaged[..end], &other[end..]].concat();
         damaged[end + 1000] ^= 1;
-        for log in [damaged, spliced] {
-            let mut released = Vec::new();
-            decryptor().decrypt(Input::positioned(&log[..]), &mut released).unwrap_err();
-            assert_eq!(released.len(), count * short.len() + STRETCH * RECORD);
+        let good = count * short.len() + stretch * RECORD;
+        for (log, start) in [(&damaged, 0), (&damaged, good), (&spliced, 0), (&spliced, good)] {
+            let (container, mut released) = (Container::open(Input::positioned(&log[..])), vec![]);
+            let unlocked = decryptor().unlock(container.unwrap()).unwrap();
+            let range = unlocked.range(Offset::FromStart(start as u64), None);
+            range.decrypt(&mut released).unwrap_err();
+            assert_eq!(released.len(), good - start);
         }
     }
 }
