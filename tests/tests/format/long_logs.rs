@@ -67,28 +67,31 @@ fn damage_in_a_long_stretch_costs_its_record_alone() {
     }
 }
 
-/// Short records in front move the place at which one read of the file ends. A range that starts
-/// at the fault keeps the records before it from the other cores.
+/// Short records in front move the fault, until a read of the file ends one record after it. A range
+/// that starts at the fault keeps the records before it from the other cores.
 #[test]
 fn a_fault_just_after_a_stretch_holds_back_the_good_records_behind_it() {
-    let short = pattern(RECORD / 2);
-    for (stretch, count) in [2, 48].into_iter().flat_map(|it| (0..8).map(move |count| (it, count)))
+    const STEP: usize = 32 << 10;
+    for (stretch, count) in [2, 48].into_iter().flat_map(|it| (1..9).map(move |count| (it, count)))
     {
+        let unmoved = START + (stretch + 1) * STORED;
+        let shifts = [vec![STEP - unmoved % STEP], vec![STEP; count]].concat();
+        let shorts: Vec<_> = shifts.iter().map(|it| pattern(it - (STORED - RECORD))).collect();
         let log_with = |byte| {
             let mut log = Vec::new();
             append(&mut log, SUITES[0], |run| {
-                (0..count).for_each(|_| run.write_all(&short).and_then(|()| run.flush()).unwrap());
+                shorts.iter().for_each(|it| run.write_all(it).and_then(|()| run.flush()).unwrap());
                 run.write_all(&vec![byte; (stretch + 4) * RECORD]).unwrap();
             });
             log
         };
-        let end = START + count * (short.len() + STORED - RECORD) + stretch * STORED;
+        let end = START + shifts.iter().sum::<usize>() + stretch * STORED;
         let (mut damaged, mut other) = (log_with(1), log_with(2));
         other.truncate(end);
         append(&mut other, SUITES[0], |run| run.write_all(&pattern(3 * RECORD)).unwrap());
         let spliced = [&damaged[..end], &other[end..]].concat();
         damaged[end + 1000] ^= 1;
-        let good = count * short.len() + stretch * RECORD;
+        let good = shorts.concat().len() + stretch * RECORD;
         for (log, start) in [(&damaged, 0), (&damaged, good), (&spliced, 0), (&spliced, good)] {
             let (container, mut released) = (Container::open(Input::positioned(&log[..])), vec![]);
             let unlocked = decryptor().unlock(container.unwrap()).unwrap();
