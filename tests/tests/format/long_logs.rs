@@ -67,15 +67,14 @@ fn damage_in_a_long_stretch_costs_its_record_alone() {
     }
 }
 
-/// Short records in front move the fault, until a read of the file ends one record after it. A range
-/// that starts at the fault keeps the records before it from the other cores.
+/// Short records in front move the places at which reads of the file end. A range that starts at
+/// the fault keeps the records before it from the other cores.
 #[test]
 fn a_fault_just_after_a_stretch_holds_back_the_good_records_behind_it() {
-    const STEP: usize = 32 << 10;
-    for (stretch, count) in [2, 48].into_iter().flat_map(|it| (1..9).map(move |count| (it, count)))
-    {
-        let unmoved = START + (stretch + 1) * STORED;
-        let shifts = [vec![STEP - unmoved % STEP], vec![STEP; count]].concat();
+    let halves = (0..8).flat_map(|count| [2, 48].map(|it| (it, vec![STORED / 2; count])));
+    // Each read then ends just after a record, and one ends inside the next run's first.
+    let in_step = (50, vec![(256 << 10) - START - 3 * STORED - 150]);
+    for (stretch, shifts) in halves.chain([in_step]) {
         let shorts: Vec<_> = shifts.iter().map(|it| pattern(it - (STORED - RECORD))).collect();
         let log_with = |byte| {
             let mut log = Vec::new();
