@@ -5,6 +5,7 @@ use std::io::Write;
 use sivcrypt_format::*;
 use sivcrypt_tests::pattern;
 
+use crate::answers::unlocked;
 use crate::salvage::salvage;
 use crate::{HEADER, SUITES, both_inputs, dead, decryptor, key};
 
@@ -92,10 +93,11 @@ fn a_fault_just_after_a_stretch_holds_back_the_good_records_behind_it() {
         damaged[end + 1000] ^= 1;
         let good = shorts.concat().len() + stretch * RECORD;
         for (log, start) in [(&damaged, 0), (&damaged, good), (&spliced, 0), (&spliced, good)] {
-            let (container, mut released) = (Container::open(Input::positioned(&log[..])), vec![]);
-            let unlocked = decryptor().unlock(container.unwrap()).unwrap();
-            let range = unlocked.range(Offset::FromStart(start as u64), None);
-            range.decrypt(&mut released).unwrap_err();
+            let mut released = Vec::new();
+            unlocked(&decryptor(), Input::positioned(&log[..]))
+                .range(Offset::FromStart(start as u64), None)
+                .decrypt(&mut released)
+                .unwrap_err();
             assert_eq!(released.len(), good - start);
         }
     }
